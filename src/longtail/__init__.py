@@ -1,0 +1,1 @@
+"""Machine-translation research on rare words and subword size."""

@@ -1,0 +1,1 @@
+"""Raw parallel text: reading, splitting and cleaning."""

@@ -1,0 +1,1 @@
+"""BPE vocabularies, and text encoded with them."""

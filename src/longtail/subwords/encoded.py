@@ -1,0 +1,71 @@
+"""Sentences as token ids, in flat arrays that are memory-mapped for training."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longtail.subwords.vocabulary import EOS, PAD, SPECIAL_TOKENS, Vocabulary
+
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class EncodedText:
+    tokens: NDArray[np.int32]  # every sentence ends in EOS
+    offsets: Indices  # sentence i is tokens[offsets[i] : offsets[i + 1]]
+
+    @classmethod
+    def from_ids(cls, sentences: Iterable[Sequence[int]]) -> Self:
+        tokens, offsets = array("i"), array("q", [0])
+        for sentence in sentences:
+            tokens.extend(sentence)
+            tokens.append(EOS)
+            offsets.append(len(tokens))
+        return cls(np.asarray(tokens, np.int32), np.asarray(offsets, np.int64))
+
+    @classmethod
+    def encode(cls, lines: Iterable[str], vocabulary: Vocabulary) -> Self:
+        def sentences(remaining: Iterator[str]) -> Iterator[list[int]]:
+            while chunk := list(islice(remaining, 10_000)):
+                yield from vocabulary.encode(chunk)
+
+        return cls.from_ids(sentences(iter(lines)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[int]]:
+        """The sentences, without their EOS."""
+        return (self.tokens[start : end - 1].tolist() for start, end in pairwise(self.offsets))
+
+    @property
+    def lengths(self) -> Indices:
+        return np.diff(self.offsets)
+
+    def counts(self, vocabulary_size: int = 0) -> Indices:
+        """How often each id occurs. EOS and the other special tokens count as unseen."""
+        counts = np.bincount(self.tokens, minlength=vocabulary_size)
+        counts[:SPECIAL_TOKENS] = 0
+        return counts
+
+    def padded(self, sentences: Indices) -> Indices:
+        """[sentences, longest length]"""
+        starts, ends = self.offsets[sentences, None], self.offsets[sentences + 1, None]
+        positions = starts + np.arange((ends - starts).max())
+        tokens = self.tokens[np.minimum(positions, ends - 1)]
+        return np.where(positions < ends, tokens, PAD).astype(np.int64)
+
+    def save(self, folder: Path, name: str) -> None:
+        np.save(folder / f"{name}.tokens.npy", self.tokens)
+        np.save(folder / f"{name}.offsets.npy", self.offsets)
+
+    @classmethod
+    def load(cls, folder: Path, name: str) -> Self:
+        tokens = np.load(folder / f"{name}.tokens.npy", mmap_mode="r")
+        return cls(tokens, np.load(folder / f"{name}.offsets.npy"))

@@ -1,0 +1,87 @@
+"""BPE vocabularies, learnt and applied by sentencepiece."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+import sentencepiece
+
+from longtail.errors import LongtailError
+from longtail.subwords.settings import SizeUnit
+
+PAD, UNK, BOS, EOS = range(4)
+SPECIAL_TOKENS = 4
+VOCABULARY_FILE = "bpe.model"
+
+_WORD_START = "▁"
+_LARGEST_SIZE = 200_000
+
+
+class Vocabulary:
+    def __init__(self, serialised: bytes) -> None:
+        self.serialised = serialised
+        self._model = sentencepiece.SentencePieceProcessor(model_proto=serialised)
+
+    def __len__(self) -> int:
+        return int(self._model.get_piece_size())
+
+    @property
+    def pieces(self) -> list[str]:
+        return list(self._model.id_to_piece(list(range(len(self)))))
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        return list(self._model.encode(list(lines), num_threads=1))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._model.decode(list(ids)))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / VOCABULARY_FILE).write_bytes(self.serialised)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls((folder / VOCABULARY_FILE).read_bytes())
+
+
+def learn_bpe(lines: Iterable[str], size: int, unit: SizeUnit) -> Vocabulary:
+    """A vocabulary of exactly `size` merges or pieces, plus the special tokens."""
+    words = Counter(word for line in lines for word in line.split())
+    characters = len({_WORD_START}.union(*words))
+    uncounted = SPECIAL_TOKENS + (characters if unit == "merges" else 0)
+    smallest = 1 if unit == "merges" else characters
+    if smallest <= size <= _LARGEST_SIZE:
+        vocabulary = _learn_up_to(words, size + uncounted)
+        if len(vocabulary) == size + uncounted:
+            return vocabulary
+    largest = len(_learn_up_to(words, _LARGEST_SIZE + uncounted)) - uncounted
+    raise LongtailError(
+        f"this text cannot support a BPE size of {size:,} {unit}; "
+        f"it supports {smallest:,} to {largest:,}"
+    )
+
+
+def _learn_up_to(words: Counter[str], entries: int) -> Vocabulary:
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        # Merges never cross words, so word counts stand for a corpus of any size.
+        sentence_iterator=(f"{word}\t{count}" for word, count in sorted(words.items())),
+        input_format="tsv",
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=entries,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        max_sentence_length=1 << 30,
+        max_sentencepiece_length=64,
+        pad_id=PAD,
+        unk_id=UNK,
+        bos_id=BOS,
+        eos_id=EOS,
+        num_threads=1,  # the count is written into the file
+        minloglevel=2,
+    )
+    return Vocabulary(model.getvalue())
