@@ -1,0 +1,1 @@
+"""Beam search, and translation from raw text to raw text."""

@@ -1,0 +1,68 @@
+"""Batched beam search. Shapes: B open sentences, K hypotheses each, V tokens."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from longtail.decoding.settings import Search
+from longtail.models.interface import Decoder, Memory
+from longtail.subwords.vocabulary import BOS, EOS
+
+
+class Hypothesis(NamedTuple):
+    tokens: list[int]  # without EOS
+    score: float
+
+
+def beam_search(
+    decoder: Decoder, memory: Memory, limits: Tensor, settings: Search
+) -> list[Hypothesis]:
+    """The best translation of each sentence, of 2 to `limits` tokens with its EOS.
+
+    A sentence leaves the batch once `beam` hypotheses have ended or no open one can win.
+    """
+    beam, penalty, device = settings.beam, settings.length_penalty, limits.device
+    best = [Hypothesis([], -torch.inf)] * len(limits)
+    state = decoder.start(memory)
+    sentences = torch.arange(len(limits), device=device)  # [B]
+    tokens = torch.full((len(limits), 1, 1), BOS, device=device)  # [B, K, length]
+    scores = torch.zeros(len(limits), 1, device=device)  # [B, K]
+    best_scores = torch.full((len(limits),), -torch.inf, device=device)  # [B]
+    ended = torch.zeros_like(limits)  # [B]
+
+    while len(sentences):
+        length = tokens.size(2)
+        logits = decoder.projection(decoder.step(tokens[..., -1], state))
+        log_p = logits.float().log_softmax(2)  # [B, K, V]
+        log_p[..., : EOS + (length == 1)] = -torch.inf  # special tokens; EOS only at the start
+        log_p[limits <= length, :, EOS + 1 :] = -torch.inf
+
+        # Twice the beam, so that it is still full after those that end here have left.
+        totals = (scores[..., None] + log_p).flatten(1)
+        totals, chosen = totals.topk(min(2 * beam, totals.size(1)))
+        parents, words = chosen // log_p.size(2), chosen % log_p.size(2)
+
+        ending = ((words == EOS) & totals.isfinite())[:, :beam]
+        ended += ending.sum(1)
+        finals, ranks = (totals[:, :beam] / length**penalty).where(ending, -torch.inf).max(1)
+        rows = (finals > best_scores).nonzero().squeeze(1)
+        winners = tokens[rows, parents[rows, ranks[rows]], 1:]
+        for sentence, ids, score in zip(
+            sentences[rows].tolist(), winners.tolist(), finals[rows].tolist(), strict=True
+        ):
+            best[sentence] = Hypothesis(ids, score)
+        best_scores = torch.maximum(best_scores, finals)
+
+        scores, ranks = totals.masked_fill(words == EOS, -torch.inf).topk(min(beam, totals.size(1)))
+        can_win = scores[:, 0] / limits**penalty > best_scores
+        rows = (can_win & (ended < beam)).nonzero().squeeze(1)
+        origins = rows[:, None] * tokens.size(1) + parents.gather(1, ranks)[rows]  # [B, K]
+        words = words.gather(1, ranks)[rows]
+        tokens = torch.cat([tokens.flatten(0, 1)[origins], words[..., None]], dim=2)
+        state.keep_hypotheses(origins.flatten())
+        if len(rows) < len(sentences):
+            state.keep_sentences(rows)
+            sentences, scores, limits = sentences[rows], scores[rows], limits[rows]
+            best_scores, ended = best_scores[rows], ended[rows]
+    return best

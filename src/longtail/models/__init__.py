@@ -1,0 +1,1 @@
+"""An encoder with one or more decoders, in two architectures."""

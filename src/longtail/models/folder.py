@@ -1,0 +1,98 @@
+"""A model with all that it needs to translate raw text, and the folder that holds them."""
+
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from longtail.errors import LongtailError
+from longtail.models.model import Model
+from longtail.models.settings import Architecture
+from longtail.settings import Name
+from longtail.stored import Stored
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.text import TextProcessor
+
+_CARD_FILE = "model.json"
+_WEIGHTS_FILE = "weights.safetensors"
+
+
+class _Card(Stored):
+    architecture: Architecture
+    length_ratios: dict[Name, float]  # by decoder
+
+
+@dataclass
+class TranslationModel:
+    network: Model
+    source_text: TextProcessor
+    target_text: TextProcessor
+    source_vocabulary: Vocabulary
+    target_vocabularies: Mapping[str, Vocabulary]
+    length_ratios: Mapping[str, float]  # target tokens for each source token, in training
+
+    def save(self, folder: Path) -> None:
+        """Write aside and swap, so that `folder` never holds half a model."""
+        partial = folder.with_name(f".{folder.name}.partial")
+        card = _Card(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
+        card.save(partial / _CARD_FILE)
+        self.source_text.save(partial / "source")
+        self.source_vocabulary.save(partial / "source")
+        self.target_text.save(partial / "target")
+        for name, vocabulary in self.target_vocabularies.items():
+            vocabulary.save(partial / "target" / name)
+        # A tied table is listed once, under its first name.
+        weights = {name: p.detach().cpu() for name, p in self.network.named_parameters()}
+        (partial / _WEIGHTS_FILE).write_bytes(save(weights))
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+
+    @classmethod
+    def load(cls, folder: Path, decoders: Collection[str] | None = None) -> Self:
+        """Load the encoder with the named decoders, or with all of them."""
+        card = _read_card(folder)
+        names = list(card.length_ratios if decoders is None else decoders)
+        if unknown := set(names) - set(card.length_ratios):
+            known = ", ".join(card.length_ratios)
+            raise LongtailError(f"{folder} has no decoder '{unknown.pop()}'; it has {known}")
+        try:
+            source = Vocabulary.load(folder / "source")
+            targets = {name: Vocabulary.load(folder / "target" / name) for name in names}
+            network = build_network(card.architecture, source, targets)
+            load_weights(network, folder)
+            texts = TextProcessor.load(folder / "source"), TextProcessor.load(folder / "target")
+        except (OSError, RuntimeError, ValueError, SafetensorError) as error:
+            raise LongtailError(f"{folder} is not a whole model: {error}") from None
+        ratios = {name: card.length_ratios[name] for name in names}
+        return cls(network.eval(), *texts, source, targets, ratios)
+
+
+def build_network(
+    settings: Architecture, source: Vocabulary, targets: Mapping[str, Vocabulary]
+) -> Model:
+    joint = [name for name, target in targets.items() if target.serialised == source.serialised]
+    return Model(settings, len(source), {name: len(v) for name, v in targets.items()}, joint)
+
+
+@torch.no_grad()
+def load_weights(network: Model, folder: Path) -> None:
+    with safe_open(folder / _WEIGHTS_FILE, framework="pt") as stored:
+        for name, parameter in network.named_parameters():
+            parameter.copy_(stored.get_tensor(name))
+
+
+def decoder_names(folder: Path) -> list[str]:
+    return list(_read_card(folder).length_ratios)
+
+
+def _read_card(folder: Path) -> _Card:
+    if not (folder / _CARD_FILE).is_file():
+        inside = [str(card.parent) for card in sorted(folder.glob(f"[!.]*/{_CARD_FILE}"))]
+        hint = f"; did you mean {' or '.join(inside)}?" if inside else ""
+        raise LongtailError(f"{folder} is not a model folder: it has no {_CARD_FILE}{hint}")
+    return _Card.load(folder / _CARD_FILE)

@@ -1,0 +1,47 @@
+"""One model shape: an encoder, and a named decoder for each target vocabulary."""
+
+from collections.abc import Collection, Mapping
+
+import torch
+from torch import nn
+
+from longtail.models.cgru import BiGruEncoder, CgruDecoder
+from longtail.models.interface import Decoder, Encoder
+from longtail.models.settings import Architecture, TransformerSettings
+from longtail.models.transformer import TransformerDecoder, TransformerEncoder
+
+
+class Model(nn.Module):
+    """A baseline has one decoder. BMTL (its Eq. 1) has several on the same encoder."""
+
+    def __init__(
+        self,
+        settings: Architecture,
+        source_size: int,
+        target_sizes: Mapping[str, int],
+        joint: Collection[str] = (),
+    ) -> None:
+        """`joint` names the decoders whose vocabulary is the source's."""
+        super().__init__()
+        self.settings = settings
+        self.encoder: Encoder
+        self.decoders: dict[str, Decoder]
+        if isinstance(settings, TransformerSettings):
+            self.encoder = TransformerEncoder(settings, source_size)
+            self.decoders = {n: TransformerDecoder(settings, v) for n, v in target_sizes.items()}
+        else:
+            self.encoder = BiGruEncoder(settings, source_size)
+            self.decoders = {n: CgruDecoder(settings, v) for n, v in target_sizes.items()}
+        for name, decoder in self.decoders.items():
+            if settings.tie_embeddings == "all" and name in joint:
+                decoder.embedding.weight = self.encoder.embedding.weight
+            if settings.tie_embeddings != "none":
+                decoder.projection.weight = decoder.embedding.weight
+            self.add_module(f"decoder_{name}", decoder)
+
+    @property
+    def device(self) -> torch.device:
+        return self.encoder.embedding.weight.device
+
+    def count_parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())

@@ -1,0 +1,16 @@
+"""Learning-rate schedules."""
+
+from longtail.training.settings import Training
+
+
+def learning_rate(settings: Training, step: int, total_steps: int, plateaus: int) -> float:
+    """The rate of update `step`, from 1, after `plateaus` validations without a new best."""
+    if step < settings.warmup:
+        factor = step / settings.warmup
+    elif settings.schedule == "inverse-sqrt":
+        factor = (settings.warmup / step) ** 0.5
+    elif settings.schedule == "linear":  # level, then down to zero over the second half
+        factor = min(1.0, 2 * (total_steps - step + 1) / total_steps)
+    else:
+        factor = settings.plateau_decay**plateaus
+    return float(settings.learning_rate * factor)
