@@ -1,0 +1,1 @@
+"""MEMT (Heafield and Lavie): one translation built from the words of several."""

@@ -1,0 +1,77 @@
+"""One-to-one word links between two translations: exact ones first, then by stem."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import snowballstemmer
+
+Stemmer = Callable[[str], str]
+
+_BEAM = 40
+_SNOWBALL_NAMES = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
+    "en": "english", "es": "spanish", "et": "estonian", "eu": "basque", "fi": "finnish",
+    "fr": "french", "hi": "hindi", "hu": "hungarian", "id": "indonesian", "it": "italian",
+    "lt": "lithuanian", "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese",
+    "ro": "romanian", "ru": "russian", "sv": "swedish", "ta": "tamil", "tr": "turkish",
+}  # fmt: skip
+
+
+class Link(NamedTuple):
+    position: int  # in the other translation
+    exact: bool
+
+
+def stemmer_for(language: str) -> Stemmer:
+    """Without a Snowball stemmer for the language, all links are exact."""
+    if (name := _SNOWBALL_NAMES.get(language)) not in snowballstemmer.algorithms():
+        return str
+    return cache(snowballstemmer.stemmer(name).stemWord)
+
+
+def align(left: Sequence[str], right: Sequence[str], stem: Stemmer) -> dict[int, Link]:
+    """Links from positions of `left`: the most words, in the fewest chunks, moved the least."""
+    left, right = [word.lower() for word in left], [word.lower() for word in right]
+    exact = _extend(left, right, {})
+    both = _extend(list(map(stem, left)), list(map(stem, right)), exact)
+    return {i: Link(j, i in exact) for i, j in both.items()}
+
+
+class _Partial(NamedTuple):
+    # The number of links is fixed, so each link that continues a chunk is one chunk fewer.
+    minus_continuations: int
+    distance: int
+    links: tuple[int, ...]  # for each position so far; -1 for none
+
+
+def _extend(left: Sequence[str], right: Sequence[str], fixed: dict[int, int]) -> dict[int, int]:
+    """Add links between equal words to `fixed`, by a beam search from left to right."""
+    taken = set(fixed.values())
+    free = defaultdict(list)
+    for j, word in enumerate(right):
+        if j not in taken:
+            free[word].append(j)
+    unlinked = Counter(word for i, word in enumerate(left) if i not in fixed)
+
+    # The key is what the future depends on: the used positions as bits, and the last link.
+    beam = {(0, -1): _Partial(0, 0, ())}
+    for i, word in enumerate(left):
+        successors: dict[tuple[int, int], _Partial] = {}
+        for (used, last), partial in beam.items():
+            options = [fixed[i]] if i in fixed else [j for j in free[word] if not used >> j & 1]
+            if i not in fixed and unlinked[word] > len(options):
+                options.append(-1)  # only a surplus word may go unlinked
+            for j in options:
+                key = (used | 1 << j if j >= 0 else used, j)
+                successor = _Partial(
+                    partial.minus_continuations - (last >= 0 and j == last + 1),
+                    partial.distance + (abs(i - j) if j >= 0 else 0),
+                    (*partial.links, j),
+                )
+                successors[key] = min(successor, successors.get(key, successor))
+        unlinked[word] -= i not in fixed
+        beam = dict(heapq.nsmallest(_BEAM, successors.items(), key=lambda item: item[1]))
+    return {i: j for i, j in enumerate(min(beam.values()).links) if j >= 0}

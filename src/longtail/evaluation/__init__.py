@@ -1,0 +1,1 @@
+"""Scores, kept per sentence so that subsets and significance tests are sums."""

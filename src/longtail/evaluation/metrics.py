@@ -1,0 +1,104 @@
+"""sacreBLEU, multi-bleu-style BLEU and chrF, as statistics that add up over sentences."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from longtail.errors import LongtailError
+from longtail.evaluation.settings import BleuMetric
+from longtail.stored import Stored
+from longtail.text import TextProcessor
+
+Metric = BleuMetric | Literal["chrf"]
+Statistics = NDArray[np.int64]  # [sentences, counts]
+References = Sequence[Sequence[str]]  # [reference][sentence]
+
+# Japanese and Korean have tokenisers of their own in sacreBLEU, which need MeCab.
+_TOKENISERS = {"zh": "zh", "ja": "char"}
+
+
+def _missing_if_empty(references: References) -> list[list[str]]:
+    """sacreBLEU takes "" for a real reference, whose length would cancel the brevity penalty."""
+    rows = [
+        [line or None for line in row] if any(row) else row for row in zip(*references, strict=True)
+    ]
+    return [list(reference) for reference in zip(*rows, strict=True)]
+
+
+def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
+    tokeniser = _TOKENISERS.get(language, "13a")
+    return BLEU(lowercase, force=True, tokenize=tokeniser, references=_missing_if_empty(references))
+
+
+def _multi_bleu(references: References | None = None) -> BLEU:
+    return BLEU(force=True, tokenize="none", smooth_method="none", references=references)
+
+
+_FORMULAS = {"bleu": BLEU(), "multi_bleu": _multi_bleu(), "chrf": CHRF()}
+
+
+def score_of_sum(metric: Metric, total: Statistics) -> float:
+    return float(_FORMULAS[metric]._compute_score_from_stats(total.tolist()).score)
+
+
+class Measurement(BaseModel):
+    """One system's output on one set."""
+
+    statistics: dict[Metric, list[list[int]]]
+    signatures: dict[Metric, str]
+    words: list[str]  # the tokenised output, a line each
+
+    def of(self, metric: Metric) -> Statistics:
+        return np.array(self.statistics[metric], np.int64)
+
+
+class Measurements(Stored):
+    sets: dict[str, Measurement]
+
+
+class Scorer:
+    """Measures raw outputs against raw references."""
+
+    def __init__(
+        self,
+        references: References,
+        language: str,
+        lowercase: bool = False,
+        tokenised: bool = False,
+    ) -> None:
+        """With `tokenised`, words are what stands between spaces; otherwise Moses finds them."""
+        self._text = TextProcessor(language)
+        self._lowercase, self._tokenised = lowercase, tokenised
+        self.reference_words = [self.words(reference) for reference in references]
+        self._metrics: dict[Metric, BLEU | CHRF] = {
+            "bleu": sacre_bleu(references, language, lowercase),
+            "multi_bleu": _multi_bleu(_missing_if_empty(self.reference_words)),
+            "chrf": CHRF(lowercase=lowercase, references=_missing_if_empty(references)),
+        }
+        self._metrics["multi_bleu"].lowercase = lowercase  # for the signature
+
+    def words(self, lines: Sequence[str]) -> list[str]:
+        words = lines if self._tokenised else map(self._text.tokenise, lines)
+        return [line.lower() if self._lowercase else line for line in words]
+
+    def measure(self, lines: Sequence[str]) -> Measurement:
+        if len(lines) != len(self.reference_words[0]):
+            raise LongtailError(
+                f"{len(lines):,} translations for {len(self.reference_words[0]):,} references"
+            )
+        words = self.words(lines)
+        return Measurement(
+            statistics={
+                name: metric._extract_corpus_statistics(
+                    words if name == "multi_bleu" else lines, None
+                )
+                for name, metric in self._metrics.items()
+            },
+            signatures={name: str(m.get_signature()) for name, m in self._metrics.items()},
+            words=words,
+        )
