@@ -1,0 +1,46 @@
+"""longtail: from raw parallel text to the tables of two papers."""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+from longtail.study.session import Session
+
+min_version("9.0")
+
+# There is no `configfile:`, since Snakemake would merge a user's study into the demo's.
+session = Session(
+    workflow.overwrite_configfiles or [Path(workflow.basedir, "config.yaml")],
+    workflow.config_settings.config,
+)
+plan, layout = session.plan, session.plan.layout
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/text.smk"
+include: "workflow/rules/subwords.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/decoding.smk"
+include: "workflow/rules/combination.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/reporting.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        layout.tables,
+        layout.report,
+
+
+onstart:
+    session.start()
+
+
+onsuccess:
+    session.succeed()
+
+
+onerror:
+    session.fail()

@@ -1,0 +1,1 @@
+"""Views of stored results: tables, the report and live progress."""

@@ -1,0 +1,58 @@
+"""A live line for each running training, under Snakemake's own messages.
+
+Trainers write their progress to files and one process draws it, so parallel jobs do not fight
+over the terminal, and jobs on other machines show too.
+"""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from longtail.errors import LongtailError
+from longtail.study.plan import Plan
+from longtail.training.records import PROGRESS_FILE, Progress
+
+
+def progress_table(plan: Plan) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for corpus, seed in plan.runs():
+        for model in plan.models:
+            with suppress(LongtailError):  # no file: it is not running
+                progress = Progress.load(plan.layout.model(corpus, model, seed) / PROGRESS_FILE)
+                name = model if len(plan.runs()) == 1 else f"{corpus} {model} seed {seed}"
+                bar = ProgressBar(progress.total_steps, progress.step, width=16)
+                table.add_row(Text(name, "bold"), bar, Text(str(progress)))
+    return table
+
+
+@contextmanager
+def show_progress(plan: Plan) -> Iterator[None]:
+    terminal = sys.stderr
+    handlers = [
+        handler
+        for handler in logging.getLogger("snakemake.logging").handlers
+        if isinstance(handler, logging.StreamHandler) and handler.stream is terminal
+    ]
+    live = Live(
+        console=Console(file=terminal),
+        get_renderable=lambda: progress_table(plan),
+        refresh_per_second=1,
+        transient=True,
+        redirect_stdout=False,
+    )
+    with live:
+        # Inside, sys.stderr prints above the display.
+        for handler in handlers:
+            handler.setStream(sys.stderr)
+        try:
+            yield
+        finally:
+            for handler in handlers:
+                handler.setStream(terminal)

@@ -1,0 +1,98 @@
+"""A table of text, written as Markdown, LaTeX and TSV."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from tabulate import tabulate
+
+from longtail.lines import write_lines
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "→": r"$\rightarrow$",
+        "Δ": r"$\Delta$",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+    }
+)
+
+
+class Column(NamedTuple):
+    title: str
+    group: str = ""  # spans neighbouring columns, in a row above the titles
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    caption: str
+    columns: list[Column]
+    rows: list[list[str]]
+    labels: int = 1  # leading columns that name a row, and are aligned left
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each group with its number of columns; none if no column has a group."""
+        groups = [column.group for column in self.columns]
+        return [(name, len(list(run))) for name, run in groupby(groups)] if any(groups) else []
+
+    @property
+    def header(self) -> list[str]:
+        return [f"{column.group} {column.title}".strip() for column in self.columns]
+
+    def plain(self) -> str:
+        return f"{self._tabulate([self.header, *self.rows], 'simple')}\n\n{self.caption}"
+
+    def markdown(self) -> str:
+        rows = [list(map(_markdown, row)) for row in (self.header, *self.rows)]
+        return f"{self._tabulate(rows, 'pipe')}\n\n{_markdown(self.caption)}"
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+
+        def line(cells: list[str]) -> str:
+            return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+        spans = [
+            rf"\multicolumn{{{size}}}{{c}}{{{name.translate(_LATEX)}}}"
+            for name, size in self.groups
+        ]
+        alignment = "l" * self.labels + "r" * (len(self.columns) - self.labels)
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            *([" & ".join(spans) + r" \\"] if spans else []),
+            line([column.title for column in self.columns]),
+            r"\midrule",
+            *map(line, self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{self.caption.translate(_LATEX)}}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines)
+
+    def save(self, folder: Path) -> None:
+        write_lines(folder / f"{self.name}.md", [self.markdown()])
+        write_lines(folder / f"{self.name}.tex", [self.latex()])
+        write_lines(folder / f"{self.name}.tsv", map("\t".join, (self.header, *self.rows)))
+
+    def _tabulate(self, rows: list[list[str]], style: str) -> str:
+        alignment = ["left"] * self.labels + ["right"] * (len(self.columns) - self.labels)
+        return tabulate(rows, "firstrow", style, disable_numparse=True, colalign=alignment)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", text)

@@ -1,0 +1,25 @@
+"""Learn a BPE vocabulary, and encode a corpus with it."""
+
+from itertools import chain
+from pathlib import Path
+
+from longtail.errors import LongtailError
+from longtail.lines import read_lines
+from longtail.steps.jobs import SubwordsJob
+from longtail.steps.resources import Resources
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import learn_bpe
+from longtail.text import prepared_text
+
+
+def run(job: SubwordsJob, output: Path, resources: Resources) -> None:
+    texts = [prepared_text(folder, "train") for folder in job.texts.values()]
+    try:
+        vocabulary = learn_bpe(chain(*map(read_lines, texts)), job.bpe.size, job.bpe.unit)
+    except LongtailError as error:
+        raise LongtailError(f"{' with '.join(map(str, texts))}: {error}") from None
+    vocabulary.save(output)
+    for side, folder in job.texts.items():
+        for name in ("train", *job.sets):
+            lines = read_lines(prepared_text(folder, name))
+            EncodedText.encode(lines, vocabulary).save(output, f"{name}.{side}")

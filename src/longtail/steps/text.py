@@ -1,0 +1,22 @@
+"""Normalise, tokenise and recase one side of a corpus."""
+
+from pathlib import Path
+
+from longtail.corpus.folder import raw_text
+from longtail.lines import read_lines, write_lines
+from longtail.steps.jobs import TextJob
+from longtail.steps.resources import Resources
+from longtail.text import TextProcessor, prepared_text
+
+
+def run(job: TextJob, output: Path, resources: Resources) -> None:
+    processor = TextProcessor(job.language, job.casing)
+    tokenised = output / "tokenised.partial"
+    for name in ("train", *job.sets):
+        lines = read_lines(raw_text(job.corpus, name, job.side))
+        write_lines(tokenised, map(processor.tokenise, lines))
+        if name == "train":
+            processor.learn_casing(read_lines(tokenised))
+        write_lines(prepared_text(output, name), map(processor.recase, read_lines(tokenised)))
+    tokenised.unlink()
+    processor.save(output)

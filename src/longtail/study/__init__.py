@@ -1,0 +1,1 @@
+"""The study file, and the plan of jobs that it expands into."""

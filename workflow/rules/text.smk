@@ -1,0 +1,17 @@
+rule text:
+    input:
+        inputs_of(jobs.TextJob),
+    output:
+        directory(layout.text("{corpus}", "{side}")),
+    log:
+        layout.logs / "text/{corpus}/{side}.log",
+    conda:
+        ENVIRONMENT
+    priority: PREPARATION
+    params:
+        job=json_of(jobs.TextJob),
+        version=jobs.TextJob.VERSION,
+    message:
+        "Tokenising the {wildcards.side} side of {wildcards.corpus}"
+    shell:
+        "longtail step text {params.job:q} {output:q} 2>{log:q}"
