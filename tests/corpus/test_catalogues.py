@@ -1,0 +1,82 @@
+import hashlib
+import io
+import zipfile
+
+import pytest
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
+
+from longtail.corpus.catalogues import download_wheel, read_catalogues
+from longtail.corpus.settings import Wheel
+from longtail.errors import LongtailError
+
+PO = """
+msgid ""
+msgstr ""
+"POT-Creation-Date: YEAR-MO-DA HO:MI +ZONE\\n"
+"Content-Type: text/plain; charset=utf-8\\n"
+
+msgid "Open the door"
+msgstr "Ouvrez la porte"
+
+msgid "open the door!"
+msgstr "Ouvre !"
+
+#. Default: "A warm summer"
+msgid "label_summer"
+msgstr "Un été chaud"
+
+#, fuzzy
+msgid "Unsure"
+msgstr "Incertain"
+
+msgid "Untranslated"
+msgstr ""
+
+msgid "%d doors"
+msgstr "%d portes"
+
+msgid "A <b>door</b>"
+msgstr "Une <b>porte</b>"
+"""
+
+
+def compiled(source, target):
+    catalogue, content = Catalog("fr"), io.BytesIO()
+    catalogue.add(source, target)
+    write_mo(content, catalogue)
+    return content.getvalue()
+
+
+@pytest.fixture
+def wheel(tmp_path):
+    path = tmp_path / "doors-1.0-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("doors/fr/LC_MESSAGES/a.po", PO)
+        archive.writestr("doors/fr/LC_MESSAGES/a.mo", compiled("Stale", "Périmé"))
+        archive.writestr("doors/fr_FR/LC_MESSAGES/b.mo", compiled("A window", "Une fenêtre"))
+        archive.writestr("doors/de/LC_MESSAGES/b.mo", compiled("A roof", "Ein Dach"))
+        metadata = "Metadata-Version: 2.1\nName: doors\nVersion: 1.0\n"
+        archive.writestr("doors-1.0.dist-info/METADATA", metadata)
+        archive.writestr("doors-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    return path
+
+
+def test_only_plain_reviewed_entries_of_the_language_are_read(wheel):
+    assert read_catalogues([wheel], "fr") == [
+        ("Open the door", "Ouvrez la porte"),
+        ("A warm summer", "Un été chaud"),
+        ("A window", "Une fenêtre"),
+    ]
+
+
+def test_a_download_is_kept_only_if_its_hash_matches(wheel, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    destination = tmp_path / "cache" / "wheel"
+    with pytest.raises(LongtailError, match="has SHA-256"):
+        download_wheel(Wheel(requirement="doors==1.0", sha256="0" * 64), destination)
+    assert not destination.exists()
+    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    download_wheel(Wheel(requirement="doors==1.0", sha256=digest), destination)
+    assert destination.read_bytes() == wheel.read_bytes()

@@ -1,0 +1,72 @@
+from itertools import product
+
+import pytest
+import torch
+from generated import random_model
+
+from longtail.decoding.search import beam_search
+from longtail.decoding.settings import Search
+from longtail.subwords.vocabulary import BOS, EOS, PAD
+
+SOURCE = torch.tensor([[5, 6, 7, 8, EOS], [9, 4, EOS, PAD, PAD], [11, 12, 13, EOS, PAD]])
+
+
+@pytest.fixture(autouse=True)
+def _without_gradients():
+    with torch.no_grad():
+        yield
+
+
+def log_probabilities(model, source, prefix):
+    """[positions, V] for one sentence, without any cache."""
+    decoder, memory = model.decoders["only"], model.encoder(source[source != PAD][None])
+    return decoder.projection(decoder(memory, torch.tensor([[BOS, *prefix]])))[0].log_softmax(1)
+
+
+def search(model, limits, beam, penalty):
+    settings = Search(beam=beam, length_penalty=penalty)
+    return beam_search(
+        model.decoders["only"], model.encoder(SOURCE), torch.tensor(limits), settings
+    )
+
+
+@pytest.mark.parametrize("penalty", [0, 0.6, 1, 2])
+def test_a_wide_beam_equals_exhaustive_search(architecture, penalty):
+    model, limits = random_model(architecture, only=7), [5, 3, 4]
+    for source, limit, found in zip(
+        SOURCE, limits, search(model, limits, 200, penalty), strict=True
+    ):
+        scores = {}
+        for length in range(1, limit):
+            for tokens in product(range(4, 7), repeat=length):
+                log_p = log_probabilities(model, source, tokens)[range(length + 1), [*tokens, EOS]]
+                scores[tokens] = log_p.sum().item() / (length + 1) ** penalty
+        assert tuple(found.tokens) == max(scores, key=scores.get)
+        assert found.score == pytest.approx(max(scores.values()), abs=1e-4)
+
+
+def uncached_search(model, source, limit, beam, penalty):
+    alive, finished = [(0.0, [])], []
+    while alive and len(finished) < beam:
+        length = len(alive[0][1]) + 1
+        allowed = [EOS] * (length > 1) + list(range(4, 9)) * (length < limit)
+        candidates = []
+        for score, tokens in alive:
+            log_p = log_probabilities(model, source, tokens)[-1].tolist()
+            candidates += [(score + log_p[token], [*tokens, token]) for token in allowed]
+        candidates.sort(reverse=True)
+        finished += [(s / length**penalty, t[:-1]) for s, t in candidates[:beam] if t[-1] == EOS]
+        alive = [(s, t) for s, t in candidates if t[-1] != EOS][:beam]
+    return max(finished)
+
+
+@pytest.mark.parametrize("beam", [1, 2, 4])
+@pytest.mark.parametrize("penalty", [0.6, 1.5])
+def test_a_narrow_beam_equals_an_uncached_search_of_each_sentence(architecture, beam, penalty):
+    model, limits = random_model(architecture, only=9), [12, 5, 9]
+    for source, limit, found in zip(
+        SOURCE, limits, search(model, limits, beam, penalty), strict=True
+    ):
+        score, tokens = uncached_search(model, source, limit, beam, penalty)
+        assert found.tokens == tokens
+        assert found.score == pytest.approx(score, abs=1e-4)

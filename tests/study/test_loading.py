@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import pytest
+
+from longtail.errors import LongtailError
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
+from longtail.study.schema import Study
+
+ROOT = Path(__file__).parents[2]
+STUDY = """\
+corpora:
+  mine:
+    languages: [EN, no]
+    train: {source: a, target: b}
+    dev: {tsv: c}
+    test: {2016: {split: 1K}}
+adaptive:
+  bpe: {size: 32K}
+  training:
+    steps: 10
+    learning_rate: 1e-4
+  systems:
+    exp: {T: 0.35}
+"""
+
+
+def load(tmp_path, text=STUDY, overrides=None):
+    (tmp_path / "mine.yaml").write_bytes(text.encode())
+    return load_study([tmp_path / "mine.yaml"], overrides)
+
+
+def test_values_mean_what_people_intend(tmp_path):
+    study = load(tmp_path)
+    assert study.name == "mine"
+    assert study.corpora["mine"].languages == ("en", "no")
+    assert study.corpora["mine"].test["2016"].split == 1000
+    assert (study.adaptive.bpe.size, study.adaptive.training.learning_rate) == (32_000, 1e-4)
+    assert load(tmp_path, "\ufeff" + STUDY.replace("\n", "\r\n")) == study
+
+
+def test_what_is_left_out_comes_from_the_papers(tmp_path):
+    study = load(tmp_path, STUDY + "bmtl:\n  variants: {bmtl1: {source: 10K, targets: [300, 1K]}}")
+    training, tuning, bmtl = study.adaptive.training, study.adaptive.fine_tuning, study.bmtl
+    assert (training.steps, training.epochs, training.warmup) == (10, None, 4000)
+    assert (tuning.steps, tuning.epochs, tuning.learning_rate) == (None, 15, 1.75e-4)
+    assert tuning.batch_tokens * tuning.accumulate == 32_768
+    assert (study.adaptive.model.width, study.adaptive.search.beam) == (512, 4)
+    assert (bmtl.model.decoder_width, bmtl.training.batch_sentences, bmtl.search.beam) == (
+        1024,
+        32,
+        6,
+    )
+
+
+def test_overrides_arrive_as_text_and_fine_tuning_follows_training(tmp_path):
+    overrides = {"seeds": "3", "adaptive": {"training": {"batch_sentences": "8"}}}
+    study = load(tmp_path, overrides=overrides)
+    assert study.seeds == (3,)
+    assert (study.adaptive.fine_tuning.batch_sentences, study.adaptive.training.steps) == (8, 10)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "learning_rate",
+            "lerning_rate",
+            "line 11: adaptive.training.lerning_rate: .*'learning_rate'",
+        ),
+        ("adaptive:", "Adaptive:", "line 7: Adaptive: unknown key; did you mean 'adaptive'"),
+        ("source: a", "sorce: a", "line 4: corpora.mine.train.sorce: .*did you mean 'source'"),
+        ("  bpe:", "  model: {widht: 8}\n  bpe:", "line 8: adaptive.model.widht: .*'width'"),
+        ("  bpe:", "  model: {width: 30}\n  bpe:", "line 8: adaptive.model: width 30"),
+        ("steps: 10", "steps: ten", "line 10: adaptive.training.steps: .*integer.*'ten'"),
+        ("steps: 10", "steps: 10\n    steps: 20", "line 11: 'steps' is set twice"),
+        ("steps: 10", "steps: 10\n    epochs: 2", "line 9: .*exactly one of 'steps' and 'epochs'"),
+        ("exp: {T: 0.35}", "exp:", "line 12: adaptive.systems: exp needs a T"),
+        ("exp:", "expo:", "line 13: adaptive.systems.expo: .*'exp'"),
+        ("  mine:", "  ../up:", "line 2: .*cannot name a folder"),
+        ("2016:", "dev:", "line 2: .*cannot be named 'dev'"),
+        ("    dev: {tsv: c}\n", "", "line 2: corpora.mine.dev: this key is required"),
+        ("{tsv: c}", "c", "line 5: corpora.mine.dev: expected 'source' and 'target', 'tsv' or"),
+        ("    steps", "\tsteps", "line 10: found character"),
+    ],
+)
+def test_a_mistake_gets_one_message_with_file_line_and_key(tmp_path, old, new, message):
+    with pytest.raises(LongtailError, match=f"^[^\n]*mine.yaml, {message}[^\n]*$"):
+        load(tmp_path, STUDY.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "config.yaml", *(ROOT / "studies").glob("*.yaml")], ids=lambda p: p.name
+)
+def test_shipped_studies_load_and_survive_the_trip_to_a_script(path):
+    study = load_study([path])
+    assert Study.model_validate_json(study.model_dump_json()) == study
+    assert "baseline" in Plan(study).systems

@@ -1,0 +1,133 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from generated import ARCHITECTURES, random_model
+
+from longtail.decoding.settings import GREEDY
+from longtail.decoding.translator import search_all
+from longtail.errors import LongtailError
+from longtail.models.model import Model
+from longtail.models.settings import CgruSettings, TransformerSettings
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import BOS, PAD
+from longtail.training.batches import ParallelData
+from longtail.training.objective import Objective
+from longtail.training.settings import Training
+from longtail.training.trainer import Hooks, Trainer
+
+SIZES = {"reversed": 20, "spelled": 12}
+CPU = torch.device("cpu")
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def task(count, seed):
+    """Reverse a sequence; and copy it in a vocabulary that takes two pieces for each token."""
+    draws = random.Random(seed)
+    sources = [draws.sample(range(4, 20), draws.randint(2, 6)) for _ in range(count)]
+    targets = {
+        "reversed": [source[::-1] for source in sources],
+        "spelled": [[p for t in source for p in (3 + t // 4, 8 + t % 4)] for source in sources],
+    }
+    encoded = {name: EncodedText.from_ids(ids) for name, ids in targets.items()}
+    return ParallelData(EncodedText.from_ids(sources), encoded)
+
+
+def trainer_for(model, **given):
+    defaults = {"batch_sentences": 32, "learning_rate": 1e-2, "schedule": "linear", "steps": 1}
+    settings = Training(**defaults | {"precision": "fp32"} | given)
+    return Trainer(model, dict.fromkeys(model.decoders, Objective()), settings)
+
+
+def fit(trainer, data, bleus=None, seed=1):
+    saved, scores = [], iter(bleus or [0] * 100)
+    hooks = Hooks(lambda: dict.fromkeys(SIZES, next(scores)), saved.append, lambda progress: None)
+    return trainer.fit(data, task(20, seed=9), seed, hooks), saved
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        TransformerSettings(
+            architecture="transformer",
+            encoder_layers=2,
+            decoder_layers=2,
+            width=48,
+            feed_forward=96,
+            heads=4,
+            norm="pre",
+            dropout=0,
+        ),
+        CgruSettings(
+            architecture="cgru", embedding=24, encoder_layers=1, encoder_width=24, decoder_width=48
+        ),
+    ],
+    ids=["transformer", "cgru"],
+)
+def test_every_decoder_learns_a_generated_task(settings, device):
+    torch.manual_seed(1)
+    model = Model(settings, 20, SIZES).to(device)
+    trainer = trainer_for(model, steps=700, warmup=40, validate_every=700, precision="auto")
+    fit(trainer, task(5000, seed=1))
+    test = task(100, seed=2)
+    outputs = search_all(model, list(test.source), dict.fromkeys(SIZES, 2.0), GREEDY)
+    for name, expected in test.targets.items():
+        assert sum(a == b for a, b in zip(outputs[name], expected, strict=True)) >= 90, name
+
+
+def test_accumulated_gradients_are_of_the_mean_over_decoders_of_the_loss_per_token(architecture):
+    model, data = random_model(architecture, **SIZES), task(12, seed=0)
+    whole = data.batch(np.arange(12), CPU)
+    memory, losses = model.encoder(whole.source), []
+    for name, decoder in model.decoders.items():
+        targets = whole.targets[name]
+        previous = torch.cat([torch.full((12, 1), BOS), targets[:, :-1]], dim=1)
+        logits = decoder.projection(decoder(memory, previous))
+        losses.append(F.cross_entropy(logits.transpose(1, 2), targets, ignore_index=PAD))
+    expected = torch.autograd.grad(sum(losses) / 2, list(model.parameters()))
+
+    parts = [data.batch(rows, CPU) for rows in (np.arange(3), np.arange(3, 12))]
+    assert trainer_for(model).backward(parts).item() == pytest.approx(sum(losses).item() / 2)
+    for parameter, gradient in zip(model.parameters(), expected, strict=True):
+        torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-3)
+
+
+def test_plateaus_lower_the_rate_and_patience_stops_training():
+    model = random_model(ARCHITECTURES["cgru"], **SIZES)
+    trainer = trainer_for(model, steps=50, validate_every=2, schedule="plateau", patience=2)
+    record, saved = fit(trainer, task(64, seed=0), bleus=[5, 4, 6, 6, 3, 9])
+    assert [v.step for v in record.validations] == [2, 4, 6, 8, 10]
+    rates = [v.learning_rate for v in record.validations]
+    assert rates == pytest.approx([0.01, 0.01, 0.009, 0.009, 0.0081])
+    assert record.best_step == 6
+    assert saved == ["last", "best", "last", "last", "best", "last", "last"]
+
+
+def test_epochs_are_counted_in_updates():
+    trainer = trainer_for(
+        random_model(ARCHITECTURES["cgru"], **SIZES), steps=None, epochs=2, accumulate=2
+    )
+    record, _ = fit(trainer, data := task(96, seed=0))
+    assert [v.step for v in record.validations] == [2, 4]
+    assert record.validations[-1].tokens == 2 * sum(len(t.tokens) for t in data.targets.values())
+
+
+def test_the_seed_decides_the_weights(architecture):
+    def weights(seed):
+        torch.manual_seed(seed)
+        model = Model(architecture, 20, SIZES)
+        fit(trainer_for(model, steps=3), task(96, seed=0), seed=seed)
+        return torch.cat([parameter.flatten() for parameter in model.parameters()])
+
+    assert torch.equal(weights(1), weights(1))
+    assert not torch.equal(weights(1), weights(2))
+
+
+def test_a_diverged_model_stops_training(architecture):
+    model = random_model(architecture, **SIZES)
+    model.encoder.embedding.weight.data.fill_(torch.nan)
+    with pytest.raises(LongtailError, match="the loss is nan"):
+        fit(trainer_for(model), task(32, seed=0))

@@ -1,0 +1,35 @@
+import math
+
+import numpy as np
+import pytest
+
+from longtail.subwords.encoded import EncodedText
+from longtail.training.weights import delta, frequency_weights
+
+COUNTS = np.array([100, 20, 8, 4, 2, 1])
+
+
+@pytest.mark.parametrize(
+    ("form", "temperature", "expected"),
+    [
+        ("exponential", 1, [1.0000, 1.0149, 1.2986, 1.8117, 2.3382, 2.7183]),
+        ("chi-square", 2, [1.0000, 1.0144, 1.9302, 2.7183, 2.1677, 1.4813]),
+    ],
+)
+def test_vectors_with_special_and_unseen_tokens_taking_no_part(form, temperature, expected):
+    assert frequency_weights(COUNTS, form, temperature) == pytest.approx(expected, abs=5e-5)
+    text = EncodedText.from_ids([[4 + i] * count for i, count in enumerate(COUNTS)])
+    weights = frequency_weights(text.counts(30), form, temperature)
+    assert weights == pytest.approx([1] * 4 + expected + [1] * 20, abs=5e-5)
+
+
+@pytest.mark.parametrize("form", ["exponential", "chi-square"])
+@pytest.mark.parametrize("temperature", [1e-6, 1, 1e5])
+def test_weights_run_up_to_exactly_e(form, temperature):
+    weights = frequency_weights(COUNTS, form, temperature)
+    assert weights.min() >= 1
+    assert weights.max() == pytest.approx(math.e)
+
+
+def test_delta_is_the_excess_of_the_mean_weight():
+    assert delta(np.array([3, 1, 0]), np.array([1.0, 2.0, 9.0])) == pytest.approx(5 / 4 - 1)

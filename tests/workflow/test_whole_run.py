@@ -1,0 +1,131 @@
+"""One tiny study through every stage."""
+
+import json
+import re
+from html import escape
+
+import pandas as pd
+import pytest
+import sacrebleu
+from generated import write_study
+from running import longtail, snakemake
+
+from longtail.lines import read_lines
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return write_study(tmp_path_factory.mktemp("étude 1"))
+
+
+@pytest.fixture(scope="module")
+def printed(study):
+    result = snakemake(study)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def results(study, printed):
+    return study.parent / "results" / "tiny"
+
+
+@pytest.fixture(scope="module")
+def scores(results):
+    table = pd.read_csv(results / "scores.tsv", sep="\t", dtype={"set": str})
+    columns = ["corpus", "system", "seed", "set", "subset", "metric", "value"]
+    assert list(table.columns[:7]) == columns
+    assert set(table["corpus"]) == {"toy"}  # nothing of the demo's
+    values = table.set_index(["system", "set", "subset", "metric"])["value"]
+    assert values.index.is_unique
+    return values.to_dict()
+
+
+def output(results, system, name):
+    [path] = results.glob(f"translations/toy/*/seed1/{name}.{system}.txt")
+    return path
+
+
+def test_every_score_equals_sacrebleu_on_the_written_translations(results, scores):
+    systems = {key[0] for key in scores} - {"reference"}
+    assert len(systems) == 10
+    for system in systems:
+        for name, parts in {"dev": ["dev"], "2016": ["2016"], "pooled": ["2016", "drawn"]}.items():
+            lines = [line for part in parts for line in read_lines(output(results, system, part))]
+            files = [results / f"corpora/toy/raw/{part}.target.txt" for part in parts]
+            references = [[line for path in files for line in read_lines(path)]]
+            for metric, tool in (("bleu", sacrebleu.BLEU()), ("chrf", sacrebleu.CHRF())):
+                expected = tool.corpus_score(lines, references).score
+                assert scores[system, name, "all", metric] == pytest.approx(expected)
+
+
+def test_the_models_learn_and_fine_tuning_starts_from_the_baseline(scores):
+    for system in ("baseline", "baseline-ft", "exp", "k2"):
+        assert scores[system, "pooled", "all", "bleu"] > 40
+    for system in ("bmtl1-bpe90", "baseline1-bpe90", "bmtl1-memt"):
+        assert scores[system, "pooled", "all", "chrf"] > 30
+
+
+def test_each_objective_gives_other_weights(results):
+    files = results.glob("models/toy/*/seed1/last/weights.safetensors")
+    assert len({path.read_bytes() for path in files}) == 7
+
+
+def test_tables_report_and_headline_show_the_stored_scores(results, scores, printed):
+    names = ["adaptive-table4", "adaptive-table5", "adaptive-table7", "bmtl-table1", "bmtl-table2"]
+    files = {path.name for path in (results / "tables").glob("[!.]*")}
+    assert files == {f"{name}.{form}" for name in names for form in ("md", "tex", "tsv")}
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert not re.search(r"(src|href)=", page)
+
+    baselines = sum(scores[f"baseline1-bpe{n}", "dev", "all", "parameters"] for n in (50, 90))
+    cells = [
+        ("adaptive-table4", "K2", 2, scores["k2", "drawn", "all", "multi_bleu"]),
+        ("adaptive-table5", "Exp", 3, scores["exp", "pooled", "low", "multi_bleu"]),
+        ("adaptive-table7", "Reference", 1, 100 * scores["reference", "pooled", "all", "ttr"]),
+        ("bmtl-table1", "BMTL", 2, scores["bmtl1-bpe50", "pooled", "all", "bleu"]),
+        ("bmtl-table2", "BMTL1", 2, scores["bmtl1-memt", "pooled", "all", "bleu"]),
+        ("bmtl-table2", "Baseline1", 3, baselines / 1e6),
+    ]
+    for name, label, column, value in cells:
+        rows = (line.split("\t") for line in read_lines(results / "tables" / f"{name}.tsv"))
+        [cell] = [row[column] for row in rows if label in row]
+        assert cell.startswith(f"{value:.2f}")
+        assert f"<td>{escape(cell)}</td>" in page
+    assert re.search(rf"baseline +{scores['baseline', 'pooled', 'all', 'bleu']:.2f}", printed)
+    assert printed.endswith("Report: results/tiny/report.html\n")
+
+
+def test_the_commands_agree_with_the_workflow(study, results, scores):
+    data, written = study.parent / "my data", output(results, "bmtl1-bpe90", "2016")
+    translated = longtail(
+        "translate",
+        results / "models/toy/bmtl1/seed1/best",
+        "--decoder=bpe90",
+        input="\n" + (data / "news.en").read_text(),
+    )
+    assert translated.stdout == "\n" + written.read_text()
+    baseline = output(results, "baseline1-bpe90", "2016")
+    scored = longtail("score", "--lang=de", "--json", "--ref", data / "news.de", baseline, written)
+    found = json.loads(scored.stdout)[1]
+    for metric in ("bleu", "chrf", "ttr", "hdd", "mtld", "p_sign", "p_bootstrap"):
+        assert found[metric] == pytest.approx(scores["bmtl1-bpe90", "2016", "all", metric])
+
+
+def test_a_second_run_has_nothing_to_do(study, results):
+    assert "Nothing to be done" in snakemake(study).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("adaptive={search: {beam: 2}}", {"translate": 4, "measure": 4}),
+        ("adaptive={systems: {exp: {T: 1}}}", {"train": 1, "translate": 1, "measure": 1}),
+        ("bmtl={memt: {radius: 3}}", {"combine": 2, "measure": 2}),
+    ],
+)
+def test_a_change_reruns_only_what_depends_on_it(study, results, change, expected):
+    result = snakemake(study, "--dry-run", "--config", change)
+    counts = {rule: int(n) for rule, n in re.findall(r"^(\w+) +(\d+)$", result.stdout, re.M)}
+    del counts["total"]
+    assert counts == expected | {"scores": 1, "tables": 1, "report": 1, "all": 1}
