@@ -3,13 +3,17 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) --configfile studies/multi30k-baseline.yaml
+	$(BIN)/python -m benchmarks $(BENCHMARKS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -9,6 +9,11 @@ import yaml
 from longtail.lines import write_lines
 from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
+from longtail.subwords.encoded import EncodedText
+from longtail.training.batches import ParallelData
+from longtail.training.objective import LIKELIHOOD
+from longtail.training.settings import Training
+from longtail.training.trainer import Trainer
 
 ARCHITECTURES = {
     "post-norm": TransformerSettings(
@@ -41,6 +46,27 @@ def random_model(settings, source_size=20, **target_sizes):
         for parameter in model.parameters():
             parameter += 0.3 * torch.randn_like(parameter)
     return model.eval()
+
+
+SIZES = {"reversed": 20, "spelled": 12}
+
+
+def task(count, seed):
+    """Reverse a sequence; and copy it in a vocabulary that takes two pieces for each token."""
+    draws = random.Random(seed)
+    sources = [draws.sample(range(4, 20), draws.randint(2, 6)) for _ in range(count)]
+    targets = {
+        "reversed": [source[::-1] for source in sources],
+        "spelled": [[p for t in source for p in (3 + t // 4, 8 + t % 4)] for source in sources],
+    }
+    encoded = {name: EncodedText.from_ids(ids) for name, ids in targets.items()}
+    return ParallelData(EncodedText.from_ids(sources), encoded)
+
+
+def trainer_for(model, **given):
+    defaults = {"batch_sentences": 32, "learning_rate": 1e-2, "schedule": "linear", "steps": 1}
+    settings = Training(**defaults | {"precision": "fp32"} | given)
+    return Trainer(model, dict.fromkeys(model.decoders, LIKELIHOOD), settings)
 
 
 def sentence_pairs(count, seed):

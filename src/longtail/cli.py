@@ -21,6 +21,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+ModelFolder = Annotated[Path, typer.Argument(help="A model folder: a training's best/ or last/.")]
+DecoderName = Annotated[
+    str | None, typer.Option(help="Which decoder of a BMTL model, such as bpe1000.")
+]
+
 
 def _language(text: str) -> str:
     try:
@@ -31,10 +36,8 @@ def _language(text: str) -> str:
 
 @app.command()
 def translate(
-    model: Annotated[Path, typer.Argument(help="A model folder: a training's best/ or last/.")],
-    decoder: Annotated[
-        str | None, typer.Option(help="Which decoder of a BMTL model, such as bpe1000.")
-    ] = None,
+    model: ModelFolder,
+    decoder: DecoderName = None,
     beam: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Default: 4, or 6 for a cGRU.")
     ] = None,
@@ -47,22 +50,32 @@ def translate(
     from longtail.decoding import translator
     from longtail.decoding.settings import PAPER_SEARCH
     from longtail.lines import decode_lines
-    from longtail.models.folder import TranslationModel, decoder_names
-    from longtail.models.hardware import choose_device
+    from longtail.models.folder import TranslationModel
+    from longtail.models.hardware import prepare
 
-    if decoder is None:
-        decoder, *others = decoder_names(model)
-        if others:
-            logging.info("using decoder %s; --decoder also takes %s", decoder, ", ".join(others))
-    loaded = TranslationModel.load(model, [decoder])
-    loaded.network.to(choose_device(device))
+    loaded = TranslationModel.load_one(model, decoder)
+    loaded.network.to(prepare(device))
     given = {"beam": beam, "length_penalty": length_penalty}
     search = PAPER_SEARCH[loaded.network.settings.architecture].model_copy(
         update={key: value for key, value in given.items() if value is not None}
     )
     lines = list(decode_lines(sys.stdin.buffer, "standard input"))
-    for line in translator.translate(loaded, lines, search)[decoder]:
+    [translations] = translator.translate(loaded, lines, search).values()
+    for line in translations:
         sys.stdout.buffer.write(f"{line}\n".encode())
+
+
+@app.command()
+def export(
+    model: ModelFolder,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    decoder: DecoderName = None,
+) -> None:
+    """Write a Transformer as a CTranslate2 model."""
+    from longtail.decoding.export import export
+    from longtail.models.folder import TranslationModel
+
+    export(TranslationModel.load_one(model, decoder), folder)
 
 
 @app.command()

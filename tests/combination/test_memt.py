@@ -14,8 +14,8 @@ from longtail.combination.words import join_words, split_words
 STEM = stemmer_for("en")
 
 
-def combined(*lines, length=-0.4):
-    return combine([Lattice(lines, STEM, 7)], Weights.uniform(len(lines), length), 20)[0]
+def combined(*lines, length=-0.4, radius=7):
+    return combine([Lattice(lines, STEM, radius)], Weights.uniform(len(lines), length), 20)[0]
 
 
 @given(st.text().map(str.strip))
@@ -37,7 +37,7 @@ def test_the_majority_mends_each_systems_mistake():
         "The small dog jumps across the green field today.",
         "The small dog runs across the GREEN lawn today.",
     ]
-    assert combined(*lines) == "The small dog runs across the green field today."
+    assert combined(*lines, radius=2) == "The small dog runs across the green field today."
 
 
 def test_a_word_brings_its_own_punctuation():

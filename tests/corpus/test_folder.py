@@ -39,7 +39,7 @@ def test_each_fault_is_counted_and_held_out_sets_are_untouched(tmp_path):
 
 
 def test_splits_are_disjoint_seeded_and_blind_to_order(tmp_path):
-    pairs = sentence_pairs(100, seed=0) * 2
+    pairs = list(dict.fromkeys(sentence_pairs(120, seed=0)))[:100] * 2
     test = {"test": {"split": 20, "min_words": 6}}
     counts, sets = build(tmp_path, pairs, test=test)
     assert counts.pairs == {"train": 75, "test": 20, "dev": 5}

@@ -54,16 +54,19 @@ def test_transformer_equals_pytorchs(name):
         nn.Transformer.generate_square_subsequent_mask(4),
     )
     for layer in decoder.layers:
-        x = pytorch_layer(layer, settings)(x, encoder.norm(states), causal)
+        x = pytorch_layer(layer, settings)(x, encoder.norm(states[0])[None], causal)
     ours = decoder(encoder(SOURCE), PREVIOUS)
-    torch.testing.assert_close(ours, decoder.norm(x), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(ours[0], decoder.norm(x[0]), atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()
 def test_conditional_gru_follows_its_equations():
     model = random_model(ARCHITECTURES["cgru"])
     encoder, decoder = model.encoder, model.decoders["only"]
-    h = encoder.gru(encoder.embedding.weight[SOURCE])[0][0]
+    gru = nn.GRU(12, 8, num_layers=2, bidirectional=True)
+    for theirs, ours in zip(gru.parameters(), encoder.layers.parameters(), strict=True):
+        theirs.copy_(ours)
+    h = gru(encoder.embedding.weight[SOURCE[0]])[0]
     s = torch.tanh(decoder.initial.weight @ h.mean(0) + decoder.initial.bias)
     expected = []
     for token in PREVIOUS[0]:

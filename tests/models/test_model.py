@@ -15,7 +15,7 @@ def test_cached_steps_equal_the_whole_pass(architecture):
     decoder, memory = model.decoders["only"], model.encoder(SOURCE)
     previous = torch.tensor([[BOS, 7, 9, 4, 11], [BOS, 5, 5, 6, 19]])
     state = decoder.start(memory)
-    steps = [decoder.step(token, state) for token in previous.split(1, dim=1)]
+    steps = [state.step(token) for token in previous.split(1, dim=1)]
     torch.testing.assert_close(torch.cat(steps, 1), decoder(memory, previous), atol=1e-4, rtol=1e-4)
 
 

@@ -1,44 +1,19 @@
-import random
-
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from generated import ARCHITECTURES, random_model
+from generated import ARCHITECTURES, SIZES, random_model, task, trainer_for
 
 from longtail.decoding.settings import GREEDY
 from longtail.decoding.translator import search_all
 from longtail.errors import LongtailError
 from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
-from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import BOS, PAD
-from longtail.training.batches import ParallelData
-from longtail.training.objective import Objective
-from longtail.training.settings import Training
-from longtail.training.trainer import Hooks, Trainer
+from longtail.training.trainer import Hooks
 
-SIZES = {"reversed": 20, "spelled": 12}
 CPU = torch.device("cpu")
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-
-
-def task(count, seed):
-    """Reverse a sequence; and copy it in a vocabulary that takes two pieces for each token."""
-    draws = random.Random(seed)
-    sources = [draws.sample(range(4, 20), draws.randint(2, 6)) for _ in range(count)]
-    targets = {
-        "reversed": [source[::-1] for source in sources],
-        "spelled": [[p for t in source for p in (3 + t // 4, 8 + t % 4)] for source in sources],
-    }
-    encoded = {name: EncodedText.from_ids(ids) for name, ids in targets.items()}
-    return ParallelData(EncodedText.from_ids(sources), encoded)
-
-
-def trainer_for(model, **given):
-    defaults = {"batch_sentences": 32, "learning_rate": 1e-2, "schedule": "linear", "steps": 1}
-    settings = Training(**defaults | {"precision": "fp32"} | given)
-    return Trainer(model, dict.fromkeys(model.decoders, Objective()), settings)
 
 
 def fit(trainer, data, bleus=None, seed=1):

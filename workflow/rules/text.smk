@@ -8,10 +8,11 @@ rule text:
     conda:
         ENVIRONMENT
     priority: PREPARATION
+    threads: max(1, workflow.cores // (2 * len(plan.study.corpora)))
     params:
         job=json_of(jobs.TextJob),
         version=jobs.TextJob.VERSION,
     message:
         "Tokenising the {wildcards.side} side of {wildcards.corpus}"
     shell:
-        "longtail step text {params.job:q} {output:q} 2>{log:q}"
+        "longtail step text {params.job:q} {output:q} --threads {threads} 2>{log:q}"

@@ -49,8 +49,10 @@ class Split(Settings):
     min_words: PositiveInt = 1
 
 
-def _kind(given: Any) -> str:
-    keys = given if isinstance(given, dict) else getattr(given, "__dict__", {})
+def _kind(given: Any) -> str | None:
+    if not isinstance(given, dict | Settings):
+        return None
+    keys = dict(given)
     return next((f"<{key}>" for key in ("tsv", "wheels", "split") if key in keys), "<files>")
 
 

@@ -1,4 +1,4 @@
-"""Batched beam search. Shapes: B open sentences, K hypotheses each, V tokens."""
+"""Batched beam search. Shapes: B open sentences, K hypotheses each."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from longtail.decoding.settings import Search
+from longtail.kernels.best_tokens import best_tokens
 from longtail.models.interface import Decoder, Memory
 from longtail.subwords.vocabulary import BOS, EOS
 
@@ -33,15 +34,16 @@ def beam_search(
 
     while len(sentences):
         length = tokens.size(2)
-        logits = decoder.projection(decoder.step(tokens[..., -1], state))
-        log_p = logits.float().log_softmax(2)  # [B, K, V]
-        log_p[..., : EOS + (length == 1)] = -torch.inf  # special tokens; EOS only at the start
-        log_p[limits <= length, :, EOS + 1 :] = -torch.inf
-
+        logits = decoder.projection(state.step(tokens[..., -1]).flatten(0, 1))
+        # EOS cannot come first, and is all that can come at the limit.
+        ends = torch.where(limits > length, logits.size(1), EOS + 1)
+        ends = ends.repeat_interleave(tokens.size(1))
         # Twice the beam, so that it is still full after those that end here have left.
-        totals = (scores[..., None] + log_p).flatten(1)
+        width = min(2 * beam, logits.size(1))
+        log_p, words = best_tokens(logits, width, EOS + (length == 1), ends)  # [B * K, width]
+        totals = (scores.view(-1, 1) + log_p).view(len(sentences), -1)
         totals, chosen = totals.topk(min(2 * beam, totals.size(1)))
-        parents, words = chosen // log_p.size(2), chosen % log_p.size(2)
+        parents, words = chosen // width, words.view(len(sentences), -1).gather(1, chosen)
 
         ending = ((words == EOS) & totals.isfinite())[:, :beam]
         ended += ending.sum(1)

@@ -9,6 +9,7 @@ import torch
 from longtail.decoding.search import beam_search
 from longtail.decoding.settings import Search
 from longtail.models.folder import TranslationModel
+from longtail.models.hardware import autocast
 from longtail.models.model import Model
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText
@@ -50,12 +51,13 @@ def translate_encoded(
     return translations
 
 
-@torch.inference_mode()
+@torch.no_grad()  # under inference_mode, autocast would round the weights again at every step
 def search_all(
     network: Model,
     sources: Sequence[Sequence[int]],
     length_ratios: Mapping[str, float],
     search: Search,
+    dtype: torch.dtype = torch.float32,
 ) -> dict[str, list[list[int]]]:
     """Target ids in the order of `sources`. The decoders share each batch's encoder pass."""
     network.eval()
@@ -63,11 +65,14 @@ def search_all(
     lengths = text.lengths
     outputs: dict[str, list[list[int]]] = {name: [[]] * len(text) for name in network.decoders}
     order = np.argsort(lengths, kind="stable")
-    for batch in cut_by_tokens(order, lengths, _BATCH_TOKENS // search.beam):
-        memory = network.encoder(torch.from_numpy(text.padded(batch)).to(network.device))
-        for name, decoder in network.decoders.items():
-            # Twice the expected length: small target pieces need far more room than the source.
-            limits = (2 * length_ratios[name] * memory.mask.sum(1)).long() + 10
-            for row, found in zip(batch, beam_search(decoder, memory, limits, search), strict=True):
-                outputs[name][row] = found.tokens
+    with autocast(network.device, dtype):
+        for batch in cut_by_tokens(order, lengths, _BATCH_TOKENS // search.beam):
+            memory = network.encoder(torch.from_numpy(text.padded(batch)).to(network.device))
+            for name, decoder in network.decoders.items():
+                # Twice the expected length, which is large where target pieces are small.
+                limits = (2 * length_ratios[name] * memory.mask.sum(1)).long() + 10
+                for row, found in zip(
+                    batch, beam_search(decoder, memory, limits, search), strict=True
+                ):
+                    outputs[name][row] = found.tokens
     return outputs

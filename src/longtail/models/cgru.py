@@ -2,8 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from longtail.kernels.additive_attention import additive_attention
+from longtail.kernels.dropout import Dropout
+from longtail.kernels.gru import gates, scan
+from longtail.kernels.linear import Linear, for_product, in_loop, linear
 from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
 from longtail.models.settings import CgruSettings
 from longtail.subwords.vocabulary import PAD
@@ -15,27 +18,39 @@ def _initialise(module: nn.Module) -> None:
             nn.init.kaiming_normal_(parameter)
 
 
+class BiGruLayer(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.rightward, self.leftward = nn.GRU(inputs, width), nn.GRU(inputs, width)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """[S, B, D]. Sentences are reversed in place, so padding comes last both ways."""
+        positions = torch.arange(len(x), device=x.device)[:, None]
+        opposite = (lengths - 1 - positions).where(positions < lengths, positions)
+        rows = (opposite * len(lengths) + torch.arange(len(lengths), device=x.device)).flatten()
+
+        def reverse(y: Tensor) -> Tensor:
+            return y.flatten(0, 1).index_select(0, rows).view(y.shape)
+
+        return torch.cat([scan(self.rightward, x), reverse(scan(self.leftward, reverse(x)))], dim=2)
+
+
 class BiGruEncoder(Encoder):
     def __init__(self, settings: CgruSettings, vocabulary_size: int) -> None:
         super().__init__()
+        width = settings.encoder_width
+        inputs = [settings.embedding] + [2 * width] * (settings.encoder_layers - 1)
         self.embedding = nn.Embedding(vocabulary_size, settings.embedding)
-        self.gru = nn.GRU(
-            settings.embedding,
-            settings.encoder_width,
-            settings.encoder_layers,
-            batch_first=True,
-            bidirectional=True,
-            dropout=settings.dropout if settings.encoder_layers > 1 else 0.0,
-        )
-        self.dropout = nn.Dropout(settings.dropout)
+        self.layers = nn.ModuleList(BiGruLayer(size, width) for size in inputs)
+        self.dropout = Dropout(settings.dropout)
         _initialise(self)
 
     def forward(self, source: Tensor) -> Memory:
         mask = source != PAD
-        x = self.dropout(self.embedding(source))
-        packed = pack_padded_sequence(x, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-        annotations, _ = pad_packed_sequence(self.gru(packed)[0], True, total_length=mask.size(1))
-        return Memory(self.dropout(annotations), mask)
+        x = self.embedding(source.T)
+        for layer in self.layers:
+            x = layer(for_product(self.dropout(x)), mask.sum(1))
+        return Memory(self.dropout(x.transpose(0, 1)), mask)
 
 
 class CgruDecoder(Decoder):
@@ -43,34 +58,69 @@ class CgruDecoder(Decoder):
         super().__init__()
         annotation, width = 2 * settings.encoder_width, settings.decoder_width
         self.embedding = nn.Embedding(vocabulary_size, settings.embedding)
-        self.initial = nn.Linear(annotation, width)
+        self.initial = Linear(annotation, width)
         self.first_gru = nn.GRUCell(settings.embedding, width)
-        self.key = nn.Linear(annotation, annotation, bias=False)
-        self.query = nn.Linear(width, annotation, bias=False)
-        self.energy = nn.Linear(annotation, 1, bias=False)
-        self.context = nn.Linear(annotation, width, bias=False)
+        self.key = Linear(annotation, annotation, bias=False)
+        self.query = Linear(width, annotation, bias=False)
+        self.energy = Linear(annotation, 1, bias=False)
+        self.context = Linear(annotation, width, bias=False)
         self.second_gru = nn.GRUCell(width, width)
-        self.output = nn.Linear(width, settings.embedding)
-        self.dropout = nn.Dropout(settings.dropout)
-        self.projection = nn.Linear(settings.embedding, vocabulary_size)
+        self.output = Linear(width, settings.embedding)
+        self.dropout = Dropout(settings.dropout)
+        self.projection = Linear(settings.embedding, vocabulary_size)
         _initialise(self)
 
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        state = self.start(memory)
-        return torch.cat([self.step(token, state) for token in previous.split(1, dim=1)], dim=1)
+        recurrence = self.start(memory)
+        states = [recurrence.advance(token) for token in self.read(previous.T).unbind()]
+        return self.features(torch.stack(states, dim=1))
 
-    def start(self, memory: Memory) -> DecoderState:
+    def start(self, memory: Memory) -> "_Recurrence":
+        return _Recurrence(self, memory)
+
+    def read(self, tokens: Tensor) -> Tensor:
+        """The tokens' share of the first GRU's gates, which needs no earlier state."""
+        return linear(self.embedding(tokens), self.first_gru.weight_ih, self.first_gru.bias_ih)
+
+    def features(self, states: Tensor) -> Tensor:
+        return self.dropout(self.output(states).tanh())
+
+
+class _Recurrence(DecoderState):
+    """All that must wait for the previous state. Training and search take the same steps."""
+
+    def __init__(self, decoder: CgruDecoder, memory: Memory) -> None:
         annotations, mask = memory
         mean = (annotations * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        return DecoderState([annotations, self.key(annotations), mask], [self.initial(mean).tanh()])
+        self.decoder = decoder
+        self.state = decoder.initial(mean).tanh().float()  # [B * K, D]
+        # The context projection is linear, so it can come before the weighted sum.
+        annotations = for_product(annotations)
+        self._attend_to(decoder.key(annotations), decoder.context(annotations), mask)
+        first, second = decoder.first_gru, decoder.second_gru
+        self.first_from_state = in_loop(first.weight_hh, first.bias_hh)
+        self.query = in_loop(decoder.query.weight)
+        self.second_from_input = in_loop(second.weight_ih, second.bias_ih)
+        self.second_from_state = in_loop(second.weight_hh, second.bias_hh)
 
-    def step(self, previous: Tensor, state: DecoderState) -> Tensor:
-        annotations, keys, mask = state.per_sentence
-        proposal = self.first_gru(self.embedding(previous.flatten()), *state.per_hypothesis)
-        queries = self.query(proposal).view(*previous.shape, 1, -1)  # [B, K, 1, D]
-        energies = self.energy((keys[:, None] + queries).tanh()).squeeze(3)  # [B, K, S]
-        attention = energies.masked_fill(~mask[:, None], -torch.inf).softmax(2)
-        hidden = self.second_gru(self.context(attention @ annotations).flatten(0, 1), proposal)
-        state.per_hypothesis = [hidden]
-        features: Tensor = self.dropout(self.output(hidden).tanh())
-        return features.view(*previous.shape, -1)
+    def advance(self, token: Tensor) -> Tensor:
+        proposal = gates(token, self.first_from_state(self.state), self.state)
+        context = self.attend(self.query(proposal))
+        self.state = gates(
+            self.second_from_input(context), self.second_from_state(proposal), proposal
+        )
+        return self.state
+
+    def step(self, previous: Tensor) -> Tensor:
+        state = self.advance(self.decoder.read(previous.flatten()))
+        return self.decoder.features(state).view(*previous.shape, -1)
+
+    def keep_sentences(self, rows: Tensor) -> None:
+        self._attend_to(*(tensor.index_select(0, rows) for tensor in self.source))
+
+    def keep_hypotheses(self, rows: Tensor) -> None:
+        self.state = self.state.index_select(0, rows)
+
+    def _attend_to(self, keys: Tensor, values: Tensor, mask: Tensor) -> None:
+        self.source = keys, values, mask
+        self.attend = additive_attention(keys, values, mask, self.decoder.energy.weight[0])

@@ -1,5 +1,6 @@
 """A model with all that it needs to translate raw text, and the folder that holds them."""
 
+import logging
 import shutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from longtail.settings import Name
 from longtail.stored import Stored
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text import TextProcessor
+
+log = logging.getLogger(__name__)
 
 _CARD_FILE = "model.json"
 _WEIGHTS_FILE = "weights.safetensors"
@@ -71,6 +74,15 @@ class TranslationModel:
         ratios = {name: card.length_ratios[name] for name in names}
         return cls(network.eval(), *texts, source, targets, ratios)
 
+    @classmethod
+    def load_one(cls, folder: Path, decoder: str | None) -> Self:
+        """Load the encoder with the named decoder, or with the first."""
+        if decoder is None:
+            decoder, *others = _read_card(folder).length_ratios
+            if others:
+                log.info("using decoder %s; --decoder also takes %s", decoder, ", ".join(others))
+        return cls.load(folder, [decoder])
+
 
 def build_network(
     settings: Architecture, source: Vocabulary, targets: Mapping[str, Vocabulary]
@@ -84,10 +96,6 @@ def load_weights(network: Model, folder: Path) -> None:
     with safe_open(folder / _WEIGHTS_FILE, framework="pt") as stored:
         for name, parameter in network.named_parameters():
             parameter.copy_(stored.get_tensor(name))
-
-
-def decoder_names(folder: Path) -> list[str]:
-    return list(_read_card(folder).length_ratios)
 
 
 def _read_card(folder: Path) -> _Card:

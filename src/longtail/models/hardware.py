@@ -1,12 +1,26 @@
 """Where and in which precision a model runs."""
 
+import ctypes
+import platform
+
 import torch
 
 from longtail.errors import LongtailError
 from longtail.models.settings import Device, Precision
 
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
-def choose_device(wanted: Device) -> torch.device:
+
+def prepare(wanted: Device, threads: int | None = None) -> torch.device:
+    """Set the process up for running models, and choose their device."""
+    if threads:
+        torch.set_num_threads(threads)
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed memory, or every large tensor is mapped and zeroed afresh at every step.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     if wanted == "cuda" and not torch.cuda.is_available():
         raise LongtailError("the device is set to cuda, but PyTorch finds no CUDA device")
     return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
@@ -15,12 +29,11 @@ def choose_device(wanted: Device) -> torch.device:
 def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
     """The type of matrix products. Weights and optimiser state are always fp32."""
     if wanted != "auto":
-        return {"fp32": torch.float32, "bf16": torch.bfloat16}[wanted]
+        return _DTYPES[wanted]
     if device.type == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if has_bf16 else torch.float32
+        return torch.bfloat16 if has_bf16 else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

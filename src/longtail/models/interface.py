@@ -4,7 +4,6 @@ Shapes: B sentences, K hypotheses a sentence, S source and T target positions, D
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from torch import Tensor, nn
@@ -15,18 +14,20 @@ class Memory(NamedTuple):
     mask: Tensor  # [B, S], false at padding
 
 
-@dataclass
-class DecoderState:
-    """What a decoder keeps between steps. The source side is held once, not for each beam."""
+class DecoderState(ABC):
+    """A decoder part-way through a search. The source side is held once, not for each beam."""
 
-    per_sentence: list[Tensor]  # each [B, ...]
-    per_hypothesis: list[Tensor]  # each [B * K, ...]
+    @abstractmethod
+    def step(self, previous: Tensor) -> Tensor:
+        """Advance by [B, K] tokens, and give the next position's features [B, K, D]."""
 
+    @abstractmethod
     def keep_sentences(self, rows: Tensor) -> None:
-        self.per_sentence = [tensor.index_select(0, rows) for tensor in self.per_sentence]
+        """Keep these of the B sentences."""
 
+    @abstractmethod
     def keep_hypotheses(self, rows: Tensor) -> None:
-        self.per_hypothesis = [tensor.index_select(0, rows) for tensor in self.per_hypothesis]
+        """Go on from these of the B * K hypotheses, which may repeat."""
 
 
 class Encoder(nn.Module, ABC):
@@ -43,12 +44,8 @@ class Decoder(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        """Features [B, T, D] for every position, given the [B, T] tokens before each."""
+        """Features [B, T, D] for every real position, given the [B, T] tokens before each."""
 
     @abstractmethod
     def start(self, memory: Memory) -> DecoderState:
         """The state before the first token, with one hypothesis a sentence."""
-
-    @abstractmethod
-    def step(self, previous: Tensor, state: DecoderState) -> Tensor:
-        """Features [B, K, D] for the position after [B, K] tokens. Advances `state`."""

@@ -46,4 +46,4 @@ class CgruSettings(Settings):
 Architecture = Annotated[TransformerSettings | CgruSettings, Field(discriminator="architecture")]
 
 Device = Literal["auto", "cpu", "cuda"]
-Precision = Literal["auto", "fp32", "bf16"]
+Precision = Literal["auto", "fp32", "bf16", "fp16"]

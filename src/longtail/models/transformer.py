@@ -1,25 +1,36 @@
-"""The Transformer (Vaswani et al. 2017)."""
+"""The Transformer (Vaswani et al. 2017). Layers work on [N, D] rows, one for each real token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import cast
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from longtail.kernels.attention import attention
+from longtail.kernels.cached_attention import cached_attention
+from longtail.kernels.dropout import Dropout
+from longtail.kernels.linear import Linear, for_product
+from longtail.kernels.module import Module
+from longtail.kernels.norm import LayerNorm
+from longtail.kernels.packing import Packing
 from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
 from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import PAD
 
+Sublayer = Callable[[Tensor], Tensor]
+Source = tuple[Tensor, Packing]
 
-def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
-    """[length, width] position encodings: all the sines, then all the cosines."""
-    positions = torch.arange(start, start + length, device=device)
-    angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=device) / width)
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """[positions, width]: all the sines, then all the cosines."""
+    frequencies = 10_000 ** (-torch.arange(0, width, 2, device=positions.device) / width)
+    angles = positions[:, None] * frequencies
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
+def _linear(inputs: int, outputs: int) -> Linear:
+    layer = Linear(inputs, outputs)
     nn.init.xavier_uniform_(layer.weight)
     nn.init.zeros_(layer.bias)
     return layer
@@ -29,15 +40,16 @@ class Embedding(nn.Embedding):
     def __init__(self, size: int, settings: TransformerSettings) -> None:
         super().__init__(size, settings.width)
         nn.init.normal_(self.weight, std=settings.width**-0.5)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, tokens: Tensor, start: int = 0) -> Tensor:
-        width = self.embedding_dim
-        positions = sinusoids(start, tokens.size(1), width, tokens.device)
-        return self.dropout(super().forward(tokens) * width**0.5 + positions)
+        """[B, T] tokens, the first of them at position `start`."""
+        width, end = self.embedding_dim, start + tokens.size(1)
+        positions = sinusoids(torch.arange(start, end, device=tokens.device), width)
+        return self.dropout(positions.add(super().forward(tokens), alpha=width**0.5))
 
 
-class Attention(nn.Module):
+class Attention(Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.heads = settings.heads
@@ -46,70 +58,84 @@ class Attention(nn.Module):
         self.key_value = _linear(settings.width, 2 * settings.width)
         self.output = _linear(settings.width, settings.width)
 
-    def keys_values(self, x: Tensor) -> Tensor:
-        """[B, S, D] to [B, 2, heads, S, D / heads]"""
-        return self.key_value(x).unflatten(2, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
-
-    def forward(self, x: Tensor, keys_values: Tensor, visible: Tensor | None) -> Tensor:
-        queries = self.query(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
+    def forward(
+        self, x: Tensor, rows: Packing, source: Source | None = None, causal: bool = False
+    ) -> Tensor:
+        """Attend to `source`, or else to `x` itself."""
+        seen, seen_rows = source or (x, rows)
         dropout = self.dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(queries, *keys_values.unbind(1), visible, dropout)
-        return self.output(mixed.transpose(1, 2).flatten(2))
-
-
-class FeedForward(nn.Sequential):
-    def __init__(self, settings: TransformerSettings) -> None:
-        super().__init__(
-            _linear(settings.width, settings.feed_forward),
-            nn.ReLU(),
-            nn.Dropout(settings.activation_dropout),
-            _linear(settings.feed_forward, settings.width),
+        return self.output(
+            attention(
+                self.query(x), self.key_value(seen), rows, seen_rows, self.heads, causal, dropout
+            )
         )
 
+    def recall(self, x: Tensor, cache: Tensor, rows: Tensor) -> Tensor:
+        """Attend to the given rows of a cache of keys and values."""
+        return self.output(cached_attention(self.query(x), cache, rows, self.heads))
 
-class Residual(nn.Module):
+    def extend(self, x: Tensor, cache: Tensor, rows: Tensor, start: int) -> Tensor:
+        """Write x's own keys and values into the cache from row `start`, then attend."""
+        cache[start : start + len(x)] = self.key_value(x)
+        return self.recall(x, cache, rows)
+
+
+class FeedForward(Module):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.expand = _linear(settings.width, settings.feed_forward)
+        self.dropout = Dropout(settings.activation_dropout)
+        self.contract = _linear(settings.feed_forward, settings.width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.contract(self.dropout(self.expand(x), relu=True))
+
+
+class Residual(Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.pre_norm = settings.norm == "pre"
-        self.norm = nn.LayerNorm(settings.width)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.norm = LayerNorm(settings.width)
+        self.dropout = Dropout(settings.dropout)
 
-    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
+    def forward(self, x: Tensor, sublayer: Sublayer) -> Tensor:
         if self.pre_norm:
-            return x + self.dropout(sublayer(self.norm(x)))
-        return self.norm(x + self.dropout(sublayer(x)))
+            return self.dropout(sublayer(self.norm(x, for_product=True)), residual=x)
+        return self.norm(self.dropout(sublayer(for_product(x)), residual=x))
 
 
-class EncoderLayer(nn.Module):
+def _residuals(settings: TransformerSettings, count: int) -> Sequence[Residual]:
+    return cast(Sequence[Residual], nn.ModuleList(Residual(settings) for _ in range(count)))
+
+
+class EncoderLayer(Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = Attention(settings)
         self.feed_forward = FeedForward(settings)
-        self.residuals = nn.ModuleList(Residual(settings) for _ in range(2))
+        self.residuals = _residuals(settings, 2)
 
-    def forward(self, x: Tensor, visible: Tensor) -> Tensor:
-        x = self.residuals[0](
-            x, lambda y: self.attention(y, self.attention.keys_values(y), visible)
-        )
+    def forward(self, x: Tensor, rows: Packing) -> Tensor:
+        x = self.residuals[0](x, partial(self.attention, rows=rows))
         return self.residuals[1](x, self.feed_forward)
 
 
-class DecoderLayer(nn.Module):
+class DecoderLayer(Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = Attention(settings)
         self.source_attention = Attention(settings)
         self.feed_forward = FeedForward(settings)
-        self.residuals = nn.ModuleList(Residual(settings) for _ in range(3))
+        self.residuals = _residuals(settings, 3)
 
-    def forward(self, x, attend_to_target, source, visible) -> Tensor:
+    def forward(self, x: Tensor, attend_to_target: Sublayer, attend_to_source: Sublayer) -> Tensor:
         x = self.residuals[0](x, attend_to_target)
-        x = self.residuals[1](x, lambda y: self.source_attention(y, source, visible))
+        x = self.residuals[1](x, attend_to_source)
         return self.residuals[2](x, self.feed_forward)
 
 
-def _final_norm(settings: TransformerSettings) -> nn.Module:
-    return nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
+def _final_norm(settings: TransformerSettings) -> Sublayer:
+    return LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
 
 
 class TransformerEncoder(Encoder):
@@ -120,11 +146,11 @@ class TransformerEncoder(Encoder):
         self.norm = _final_norm(settings)
 
     def forward(self, source: Tensor) -> Memory:
-        mask = source != PAD
-        x = self.embedding(source)
+        rows = Packing(source != PAD)
+        x = rows.pack(self.embedding(source))
         for layer in self.layers:
-            x = layer(x, mask[:, None, None])
-        return Memory(self.norm(x), mask)
+            x = layer(x, rows)
+        return Memory(rows.unpack(self.norm(x)), rows.mask)
 
 
 class TransformerDecoder(Decoder):
@@ -133,37 +159,67 @@ class TransformerDecoder(Decoder):
         self.embedding = Embedding(vocabulary_size, settings)
         self.layers = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         self.norm = _final_norm(settings)
-        self.projection = nn.Linear(settings.width, vocabulary_size, bias=False)
+        self.projection = Linear(settings.width, vocabulary_size, bias=False)
         nn.init.normal_(self.projection.weight, std=settings.width**-0.5)
 
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        length = previous.size(1)
-        earlier = torch.ones(length, length, dtype=torch.bool, device=previous.device).tril()
-        x = self.embedding(previous)
-        for layer in self.layers:
+        rows, source = Packing(previous != PAD), _packed(memory)
+        x = rows.pack(self.embedding(previous))
+        for layer in self._layers():
+            x = layer(
+                x,
+                partial(layer.attention, rows=rows, causal=True),
+                partial(layer.source_attention, rows=rows, source=source),
+            )
+        return rows.unpack(self.norm(x))
 
-            def attend(y, attention=layer.attention):
-                return attention(y, attention.keys_values(y), earlier)
+    def start(self, memory: Memory) -> "_Cache":
+        states, rows = _packed(memory)
+        sources = [layer.source_attention.key_value(states) for layer in self._layers()]
+        return _Cache(self, sources, rows.row_numbers())
 
-            source = layer.source_attention.keys_values(memory.states)
-            x = layer(x, attend, source, memory.mask[:, None, None])
-        return self.norm(x)
+    def _layers(self) -> list[DecoderLayer]:
+        return cast(list[DecoderLayer], list(self.layers))
 
-    def start(self, memory: Memory) -> DecoderState:
-        sources = [layer.source_attention.keys_values(memory.states) for layer in self.layers]
-        no_targets = [source[:, :, :, :0] for source in sources]
-        return DecoderState([memory.mask[:, None, None], *sources], no_targets)
 
-    def step(self, previous: Tensor, state: DecoderState) -> Tensor:
-        visible, *sources = state.per_sentence
-        targets = state.per_hypothesis
-        x = self.embedding(previous.reshape(-1, 1), targets[0].size(3)).view(*previous.shape, -1)
-        for i, layer in enumerate(self.layers):
+def _packed(memory: Memory) -> Source:
+    rows = Packing(memory.mask)
+    return rows.pack(for_product(memory.states)), rows
 
-            def attend(y, attention=layer.attention, i=i):
-                single = y.flatten(0, 1)[:, None]
-                targets[i] = torch.cat([targets[i], attention.keys_values(single)], dim=3)
-                return attention(single, targets[i], None).view(y.shape)
 
-            x = layer(x, attend, sources[i], visible)
-        return self.norm(x)
+class _Cache(DecoderState):
+    """Keys and values are written once and never moved; hypotheses hold their row numbers."""
+
+    def __init__(self, decoder: TransformerDecoder, sources: list[Tensor], rows: Tensor) -> None:
+        self.decoder = decoder
+        self.sources, self.source_rows = sources, rows  # [rows, 2D] for each layer; [B, S]
+        self.targets, self.target_rows = [cache[:0] for cache in sources], rows[:, :0]
+        self.used = 0
+
+    def step(self, previous: Tensor) -> Tensor:
+        start, self.used = self.used, self.used + previous.numel()
+        if self.used > len(self.targets[0]):
+            self.targets = [_enlarged(cache[:start], 3 * self.used) for cache in self.targets]
+        x = self.decoder.embedding(previous.reshape(-1, 1), self.target_rows.size(1)).squeeze(1)
+        new_rows = torch.arange(start, self.used, device=previous.device)
+        self.target_rows = torch.cat([self.target_rows, new_rows[:, None]], dim=1)
+        layers = self.decoder._layers()
+        for layer, target, source in zip(layers, self.targets, self.sources, strict=True):
+            x = layer(
+                x,
+                partial(layer.attention.extend, cache=target, rows=self.target_rows, start=start),
+                partial(layer.source_attention.recall, cache=source, rows=self.source_rows),
+            )
+        return self.decoder.norm(x).view(*previous.shape, -1)
+
+    def keep_sentences(self, rows: Tensor) -> None:
+        self.source_rows = self.source_rows[rows]
+
+    def keep_hypotheses(self, rows: Tensor) -> None:
+        self.target_rows = self.target_rows[rows]
+
+
+def _enlarged(cache: Tensor, rows: int) -> Tensor:
+    larger = cache.new_empty(rows, cache.size(1))
+    larger[: len(cache)] = cache
+    return larger

@@ -11,9 +11,10 @@ from longtail.corpus.folder import raw_text
 from longtail.decoding.settings import GREEDY
 from longtail.decoding.translator import translate_encoded
 from longtail.evaluation.metrics import sacre_bleu
+from longtail.kernels.loss import Terms
 from longtail.lines import read_lines
 from longtail.models.folder import TranslationModel, build_network, load_weights
-from longtail.models.hardware import choose_device
+from longtail.models.hardware import prepare
 from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
 from longtail.subwords.encoded import EncodedText
@@ -31,21 +32,22 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 
 
 def run(job: TrainJob, output: Path, resources: Resources) -> None:
-    torch.set_num_threads(resources.threads)
+    device = prepare(resources.device, resources.threads)
     torch.manual_seed(job.seed)
     data, dev = _load_data(job, "train"), _load_data(job, "dev")
     model = _build_model(job, data)
-    network = model.network.to(choose_device(resources.device))
+    network = model.network.to(device)
 
+    terms = Terms(job.training.label_smoothing)
     objectives, deltas = {}, {}
     for name, vocabulary in model.target_vocabularies.items():
-        objectives[name] = Objective(job.training.label_smoothing)
+        objectives[name] = Objective(terms)
         if weighting := job.weighting:
             counts = data.targets[name].counts(len(vocabulary))
             weights = frequency_weights(counts, weighting.form, weighting.temperature)
             deltas[name] = delta(counts, weights)
             objectives[name] = Objective(
-                job.training.label_smoothing,
+                terms,
                 torch.tensor(weights, dtype=torch.float32, device=network.device),
                 weighting.weight_dropout,
             )

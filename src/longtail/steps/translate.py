@@ -2,22 +2,19 @@
 
 from pathlib import Path
 
-import torch
-
 from longtail.corpus.folder import raw_text
 from longtail.decoding.translator import translate
 from longtail.lines import read_lines, write_lines
 from longtail.models.folder import TranslationModel
-from longtail.models.hardware import choose_device
+from longtail.models.hardware import prepare
 from longtail.steps.jobs import TranslateJob
 from longtail.steps.resources import Resources
 from longtail.study.layout import translation_file
 
 
 def run(job: TranslateJob, output: Path, resources: Resources) -> None:
-    torch.set_num_threads(resources.threads)
     model = TranslationModel.load(job.checkpoint)
-    model.network.to(choose_device(resources.device))
+    model.network.to(prepare(resources.device, resources.threads))
     for name in job.sets:
         sources = list(read_lines(raw_text(job.corpus, name, "source")))
         for decoder, lines in translate(model, sources, job.search).items():

@@ -1,8 +1,9 @@
 """Parallel token arrays, cut into length-sorted batches."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, pairwise
 
 import numpy as np
 import torch
@@ -21,6 +22,12 @@ class Batch:
     tokens: dict[str, int]  # in each of the targets, without padding
 
 
+def _send(ids: Indices, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU does not hold up the host."""
+    tensor = torch.from_numpy(ids)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
 @dataclass(frozen=True)
 class ParallelData:
     source: EncodedText
@@ -29,10 +36,22 @@ class ParallelData:
     def batch(self, sentences: Indices, device: torch.device) -> Batch:
         targets = {name: text.padded(sentences) for name, text in self.targets.items()}
         return Batch(
-            torch.from_numpy(self.source.padded(sentences)).to(device),
-            {name: torch.from_numpy(ids).to(device) for name, ids in targets.items()},
+            _send(self.source.padded(sentences), device),
+            {name: _send(ids, device) for name, ids in targets.items()},
             {name: int((ids != PAD).sum()) for name, ids in targets.items()},
         )
+
+    def load(self, updates: Iterable[list[Indices]], device: torch.device) -> Iterator[list[Batch]]:
+        """Each update's batches. A thread reads and sends the next one's meanwhile."""
+
+        def read(update: list[Indices]) -> list[Batch]:
+            return [self.batch(sentences, device) for sentences in update]
+
+        with ThreadPoolExecutor(1) as reader:
+            started = (reader.submit(read, update) for update in updates)
+            for current, _ in pairwise(chain(started, [None])):
+                assert current
+                yield current.result()
 
     def batches(self, settings: Training, seed: int = 0, epoch: int = 0) -> list[Indices]:
         """Every sentence once. The order depends on the seed and epoch alone."""

@@ -15,9 +15,9 @@ from torch import Tensor
 from longtail.errors import LongtailError
 from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.model import Model
-from longtail.subwords.vocabulary import BOS
+from longtail.subwords.vocabulary import BOS, PAD
 from longtail.training.batches import Batch, ParallelData
-from longtail.training.objective import Objective
+from longtail.training.objective import LIKELIHOOD, Objective
 from longtail.training.records import Progress, TrainingRecord, Validation
 from longtail.training.schedule import learning_rate
 from longtail.training.settings import Training
@@ -45,6 +45,8 @@ class Trainer:
         self.settings = settings
         self.dtype = choose_dtype(settings.precision, model.device)
         self.optimiser = torch.optim.Adam(model.parameters(), betas=settings.adam_betas, fused=True)
+        # fp16 gradients underflow unless the loss is scaled up.
+        self.scaler = torch.GradScaler(model.device.type, enabled=self.dtype == torch.float16)
 
     def losses(self, batch: Batch, objectives: Mapping[str, Objective]) -> dict[str, Tensor]:
         """Each decoder's summed loss, from one pass of the encoder."""
@@ -53,7 +55,8 @@ class Trainer:
             memory = self.model.encoder(batch.source)
             for name, decoder in self.model.decoders.items():
                 targets = batch.targets[name]
-                features = decoder(memory, F.pad(targets[:, :-1], (1, 0), value=BOS))
+                previous = F.pad(targets[:, :-1], (1, 0), value=BOS).where(targets != PAD, PAD)
+                features = decoder(memory, previous)
                 losses[name] = objectives[name].loss(features, decoder.projection, targets)
         return losses
 
@@ -64,7 +67,7 @@ class Trainer:
         for batch in batches:
             losses = self.losses(batch, self.objectives)
             share = torch.stack([losses[name] / tokens[name] for name in losses]).mean()
-            share.backward()
+            self.scaler.scale(share).backward()
             shares.append(share.detach())
         return torch.stack(shares).sum()
 
@@ -72,16 +75,18 @@ class Trainer:
         self.model.train()
         loss = self.backward(batches)
         if self.settings.clip_norm:
+            self.scaler.unscale_(self.optimiser)
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm)
         self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
         self.optimiser.zero_grad()
         return loss
 
     @torch.no_grad()
     def dev_loss(self, dev: ParallelData) -> dict[str, float]:
         self.model.eval()
-        plain = dict.fromkeys(self.objectives, Objective())
+        plain = dict.fromkeys(self.objectives, LIKELIHOOD)
         sums = dict.fromkeys(plain, 0.0)
         for sentences in dev.batches(self.settings):
             for name, loss in self.losses(dev.batch(sentences, self.model.device), plain).items():
@@ -97,8 +102,8 @@ class Trainer:
         )
         meter = _Meter(total_steps)
         best, plateaus, since_best = -math.inf, 0, 0
-        for step, update in enumerate(islice(data.updates(settings, seed), total_steps), 1):
-            batches = [data.batch(sentences, device) for sentences in update]
+        updates = islice(data.updates(settings, seed), total_steps)
+        for step, batches in enumerate(data.load(updates, device), 1):
             rate = learning_rate(settings, step, total_steps, plateaus)
             meter.add(self.update(batches, rate), batches)
             validating = step % (settings.validate_every or per_epoch) == 0 or step == total_steps
@@ -123,6 +128,7 @@ class Trainer:
                 hooks.save("best")
             else:
                 plateaus, since_best = plateaus + 1, since_best + 1
+            meter.restart()
             if since_best == settings.patience:
                 log.info("stopping: no new best in %d validations", since_best)
                 break
@@ -142,6 +148,10 @@ class _Meter:
     def add(self, loss: Tensor, batches: Sequence[Batch]) -> None:
         self._losses.append(loss)
         self.tokens += sum(sum(batch.tokens.values()) for batch in batches)
+
+    def restart(self) -> None:
+        """Leave the time since the last reading out of the speed."""
+        self._read_at = time.monotonic()
 
     def is_due(self) -> bool:
         return time.monotonic() - self._read_at >= _SECONDS_BETWEEN_REPORTS

@@ -1,0 +1,1 @@
+"""longtail beside its peers. Run with `make bench`; docs/speed.md has the method."""

@@ -1,0 +1,29 @@
+"""Run the named benchmarks, or all of them, and put their rows in results/bench.tsv."""
+
+import argparse
+import importlib
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from longtail.models.hardware import prepare
+
+BENCHMARKS = ["transformer", "weighted", "cgru", "decoding", "cuda"]
+TABLE = Path("results/bench.tsv")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", metavar="|".join(BENCHMARKS))
+names = parser.parse_args().names or BENCHMARKS
+if unknown := set(names) - set(BENCHMARKS):
+    parser.error(f"no benchmark named {unknown.pop()}")
+
+prepare("cpu")
+print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
+for name in names:
+    if rows := list(importlib.import_module(f"benchmarks.{name}").run()):
+        print((table := pd.DataFrame(rows)).to_string(index=False), flush=True)
+        if TABLE.exists():
+            table = pd.concat([pd.read_csv(TABLE, sep="\t"), table])
+        table = table.drop_duplicates("case", keep="last")
+        table.to_csv(TABLE, sep="\t", index=False, float_format="%.5g")

@@ -1,0 +1,76 @@
+"""Beam search against CTranslate2, on the same trained model and the same subwords."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import fmean
+
+import ctranslate2
+import torch
+
+from benchmarks import workload
+from benchmarks.measuring import Row, rate_row, seconds_in_turns
+from longtail.decoding.export import export
+from longtail.decoding.settings import GREEDY, PAPER_SEARCH, Search
+from longtail.decoding.translator import search_all
+from longtail.models.folder import TranslationModel
+from longtail.models.hardware import choose_dtype
+
+_TURNS = 4
+_EXPORTED = workload.SCRATCH / "ctranslate2"
+_PIECES = workload.VOCABULARY.pieces
+_SOURCES = list(workload.text("test2016.source"))
+
+Decode = Callable[[Search], list[list[str]]]
+
+
+def _ours(model: TranslationModel, dtype: torch.dtype, search: Search) -> list[list[str]]:
+    [outputs] = search_all(model.network, _SOURCES, model.length_ratios, search, dtype).values()
+    return [[_PIECES[i] for i in ids] for ids in outputs]
+
+
+def _ctranslate2(compute_type: str, workers: int) -> Decode:
+    translator = ctranslate2.Translator(
+        str(_EXPORTED),
+        compute_type=compute_type,
+        inter_threads=workers,
+        intra_threads=torch.get_num_threads() // workers,
+    )
+    sources = [[_PIECES[i] for i in ids] for ids in _SOURCES]
+
+    def decode(search: Search) -> list[list[str]]:
+        options = {"beam_size": search.beam, "length_penalty": search.length_penalty}
+        found = translator.translate_batch(
+            sources, max_batch_size=64, max_decoding_length=100, **options
+        )
+        return [result.hypotheses[0] for result in found]
+
+    return decode
+
+
+def run() -> Iterator[Row]:
+    model = TranslationModel.load(workload.CHECKPOINT)
+    shutil.rmtree(_EXPORTED, ignore_errors=True)
+    export(model, _EXPORTED)
+    rivals: dict[str, Decode] = {
+        "ours": partial(_ours, model, choose_dtype("auto", model.network.device)),
+        "ours fp32": partial(_ours, model, torch.float32),
+    }
+    for kind in ("float32", "int8"):
+        for workers in (1, torch.get_num_threads()):
+            rivals[f"CTranslate2 {kind}, {workers} worker(s)"] = _ctranslate2(kind, workers)
+    seconds = seconds_in_turns(rivals, [PAPER_SEARCH["transformer"]] * (1 + _TURNS), warm_up=1)
+    rates = {name: _TURNS * len(_SOURCES) / spent for name, spent in seconds.items()}
+    float32, int8 = (
+        max((name for name in rates if kind in name), key=rates.__getitem__)
+        for kind in ("float32", "int8")
+    )
+    for case, ours, peer in (
+        ("decode", "ours", float32),
+        ("decode-int8", "ours", int8),
+        ("decode-fp32", "ours fp32", float32),
+    ):
+        yield rate_row(case, "sentences/s", rates[ours], rates[peer], peer)
+    pairs = zip(rivals["ours fp32"](GREEDY), rivals[float32](GREEDY), strict=True)
+    agreement = 100 * fmean(ours == theirs for ours, theirs in pairs)
+    yield rate_row("decode-agreement", "% of greedy lines", agreement, 100, "CTranslate2 float32")

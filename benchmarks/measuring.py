@@ -1,0 +1,76 @@
+"""Speeds drift, so rivals take short turns on the same cores."""
+
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Row(NamedTuple):
+    case: str
+    unit: str
+    ours: float
+    peer: float
+    peer_name: str
+    ratio: float  # above 1, we are better
+
+
+def rate_row(case: str, unit: str, ours: float, peer: float, peer_name: str) -> Row:
+    return Row(case, unit, ours, peer, peer_name, ours / peer)
+
+
+def seconds_in_turns(
+    rivals: Mapping[str, Callable[[Item], object]], items: Iterable[Item], warm_up: int
+) -> dict[str, float]:
+    """Each rival's time on all but the first `warm_up` items. They alternate in going first."""
+    seconds, names = dict.fromkeys(rivals, 0.0), list(rivals)
+    for number, item in enumerate(items):
+        names.reverse()
+        for name in names:
+            started = time.perf_counter()
+            rivals[name](item)
+            seconds[name] += (time.perf_counter() - started) * (number >= warm_up)
+    return seconds
+
+
+class TrainingProcess:
+    """A trainer that logs each step's tokens, and is frozen outside its turns."""
+
+    def __init__(self, command: Sequence[str], log: Path, tokens: Callable[[str], list[int]]):
+        self._log, self._tokens = log, tokens
+        with log.open("wb") as stream:
+            self._process = subprocess.Popen(command, stdout=stream, stderr=stream)
+        self.turns: list[tuple[int, float]] = []  # tokens and seconds
+
+    def warm_up(self, steps: int) -> None:
+        while len(self._steps()) < steps:
+            time.sleep(0.02)
+        self._process.send_signal(signal.SIGSTOP)
+
+    def take_turn(self, seconds: float) -> None:
+        before, started = sum(self._steps()), time.perf_counter()
+        self._process.send_signal(signal.SIGCONT)
+        time.sleep(seconds)
+        self._process.send_signal(signal.SIGSTOP)
+        self.turns.append((sum(self._steps()) - before, time.perf_counter() - started))
+
+    def rate(self, turns: slice = slice(None)) -> float:
+        tokens, seconds = map(sum, zip(*self.turns[turns], strict=True))
+        return tokens / seconds
+
+    def peak_gigabytes(self) -> float:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _steps(self) -> list[int]:
+        if self._process.poll() is not None:
+            raise SystemExit(f"a trainer stopped; see {self._log}")
+        return self._tokens(self._log.read_text())

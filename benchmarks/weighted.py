@@ -1,0 +1,25 @@
+"""What frequency weights cost."""
+
+from collections.abc import Iterator
+
+import torch
+
+from benchmarks import workload
+from benchmarks.measuring import Row, rate_row, seconds_in_turns
+from longtail.training.weights import frequency_weights
+
+_STEPS, _WARM_UP = 130, 10
+
+
+def run() -> Iterator[Row]:
+    counts = workload.DATA.targets["target"].counts(len(workload.VOCABULARY))
+    weights = torch.tensor(frequency_weights(counts, "exponential", 0.35), dtype=torch.float32)
+    plain, weighted = workload.trainer(), workload.trainer(weights=weights)
+    batches = workload.batches(_STEPS, plain)
+    rivals = {
+        "weighted": lambda batch: weighted.update([batch], workload.RATE),
+        "plain": lambda batch: plain.update([batch], workload.RATE),
+    }
+    seconds = seconds_in_turns(rivals, batches, _WARM_UP)
+    rates = (workload.tokens(batches[_WARM_UP:]) / seconds[name] for name in rivals)
+    yield rate_row("train-weighted", "tokens/s", *rates, "ours, unweighted")

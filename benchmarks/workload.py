@@ -1,0 +1,54 @@
+"""The data and the trained model of studies/multi30k-baseline.yaml."""
+
+from itertools import islice
+from pathlib import Path
+
+import torch
+
+from longtail.kernels.loss import Terms
+from longtail.models.model import Model
+from longtail.models.settings import Architecture
+from longtail.steps.jobs import TrainJob
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.training.batches import Batch, ParallelData
+from longtail.training.objective import Objective
+from longtail.training.trainer import Trainer
+
+SCRATCH = Path("results/_bench")
+RATE = 3e-4
+
+PLAN = Plan(load_study([Path("studies/multi30k-baseline.yaml")]))
+JOB = TrainJob.of(PLAN, "multi30k", "baseline", 1)
+CHECKPOINT = PLAN.layout.model("multi30k", "baseline", 1) / "last"
+VOCABULARY = Vocabulary.load(JOB.source)
+
+
+def text(name: str) -> EncodedText:
+    return EncodedText.load(JOB.source, name)
+
+
+DATA = ParallelData(text("train.source"), {"target": text("train.target")})
+
+
+def trainer(
+    architecture: Architecture = JOB.architecture,
+    weights: torch.Tensor | None = None,
+    device: str = "cpu",
+    **changes: object,
+) -> Trainer:
+    torch.manual_seed(1)
+    model = Model(architecture, len(VOCABULARY), {"target": len(VOCABULARY)}, ["target"])
+    objective = Objective(Terms(JOB.training.label_smoothing), weights)
+    return Trainer(model.to(device), {"target": objective}, JOB.training.model_copy(update=changes))
+
+
+def batches(count: int, owner: Trainer) -> list[Batch]:
+    updates = islice(DATA.updates(owner.settings, seed=1), count)
+    return [batch for [batch] in DATA.load(updates, owner.model.device)]
+
+
+def tokens(counted: list[Batch]) -> int:
+    return sum(batch.tokens["target"] for batch in counted)

@@ -1,0 +1,80 @@
+"""A Transformer as a CTranslate2 model."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from longtail.errors import LongtailError
+from longtail.models.folder import TranslationModel
+from longtail.models.settings import TransformerSettings
+from longtail.models.transformer import Attention, sinusoids
+
+_POSITIONS = 4096
+
+
+def export(model: TranslationModel, folder: Path) -> None:
+    """Write a one-decoder model, with the vocabularies and truecasers that raw text needs."""
+    settings = model.network.settings
+    if not isinstance(settings, TransformerSettings):
+        raise LongtailError("only a Transformer can be exported: CTranslate2 has no cGRU")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise LongtailError(f"{folder} exists and is not an empty folder")
+    try:
+        from ctranslate2.specs import TransformerSpec
+    except ImportError:
+        raise LongtailError("export needs CTranslate2: pip install 'longtail[export]'") from None
+
+    [(name, decoder)] = model.network.decoders.items()
+    layers = settings.encoder_layers, settings.decoder_layers
+    spec = TransformerSpec.from_config(layers, settings.heads, pre_norm=settings.norm == "pre")
+    spec.config.add_source_eos = True
+    spec.config.layer_norm_epsilon = 1e-5
+    _stack(spec.encoder, spec.encoder.embeddings[0], model.network.encoder, settings)
+    _stack(spec.decoder, spec.decoder.embeddings, decoder, settings)
+    spec.decoder.projection.weight = _array(decoder.projection.weight)
+    spec.register_source_vocabulary(model.source_vocabulary.pieces)
+    spec.register_target_vocabulary(model.target_vocabularies[name].pieces)
+    spec.validate()
+    spec.optimize()
+
+    model.source_text.save(folder / "source")
+    model.source_vocabulary.save(folder / "source")
+    model.target_text.save(folder / "target")
+    model.target_vocabularies[name].save(folder / "target")
+    spec.save(str(folder))
+
+
+def _stack(spec: Any, embedding: Any, stack: Any, settings: TransformerSettings) -> None:
+    embedding.weight = _array(stack.embedding.weight)
+    spec.position_encodings.encodings = _array(sinusoids(torch.arange(_POSITIONS), settings.width))
+    if settings.norm == "pre":
+        _norm(spec.layer_norm, stack.norm)
+    for theirs, ours in zip(spec.layer, stack.layers, strict=True):
+        own: Attention = ours.attention
+        _linear(theirs.self_attention.linear[0], own.query, own.key_value)
+        _linear(theirs.self_attention.linear[1], own.output)
+        _linear(theirs.ffn.linear_0, ours.feed_forward.expand)
+        _linear(theirs.ffn.linear_1, ours.feed_forward.contract)
+        sublayers = [theirs.self_attention, theirs.ffn]
+        if source := getattr(ours, "source_attention", None):
+            parts = source.query, source.key_value, source.output
+            for target, part in zip(theirs.attention.linear, parts, strict=True):
+                _linear(target, part)
+            sublayers.insert(1, theirs.attention)
+        for sublayer, residual in zip(sublayers, ours.residuals, strict=True):
+            _norm(sublayer.layer_norm, residual.norm)
+
+
+def _linear(spec: Any, *layers: nn.Linear) -> None:
+    spec.weight = _array(torch.cat([layer.weight for layer in layers]))
+    spec.bias = _array(torch.cat([layer.bias for layer in layers]))
+
+
+def _norm(spec: Any, norm: Any) -> None:
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+
+
+def _array(tensor: torch.Tensor) -> Any:
+    return tensor.numpy(force=True)

@@ -1,0 +1,153 @@
+"""The output projection and the loss in one, with the gradient formed in the forward pass.
+
+Logits are made a chunk of rows at a time and overwritten by their own gradient, so no
+[positions, vocabulary] tensor is kept, and none is ever fp32 unless the products are.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.autograd import Function
+
+from longtail.kernels.compiled import (
+    Array,
+    exp,
+    f32,
+    is_compiled_for,
+    kernel,
+    largest,
+    parallel_range,
+    product_dtype,
+    put,
+    widen,
+)
+from longtail.kernels.linear import product
+
+_LOGITS_IN_A_CHUNK = {"cpu": 1 << 24, "cuda": 1 << 27}
+
+
+class Terms(NamedTuple):
+    """The loss of a position is (1 - smoothing) w f (-log p) + smoothing mean(-log p) - alpha H.
+
+    w is the position's weight and H the entropy. The focal factor f is (1 - p) ** focal_gamma +
+    focal_offset, and carries no gradient.
+    """
+
+    smoothing: float = 0.0
+    focal_gamma: float = 0.0
+    focal_offset: float = 0.0
+    entropy_alpha: float = 0.0
+
+
+def plain_loss(logits: Tensor, targets: Tensor, weights: Tensor, terms: Terms) -> Tensor:
+    """The sum over [N, V] logits. A target below 0 is ignored."""
+    log_p = logits.float().log_softmax(1)
+    gold = log_p.gather(1, targets.clamp(min=0)[:, None]).squeeze(1)
+    focal = (1 - gold.detach().exp()) ** terms.focal_gamma + terms.focal_offset
+    losses = -(1 - terms.smoothing) * weights * focal * gold - terms.smoothing * log_p.mean(1)
+    if terms.entropy_alpha:
+        losses = losses + terms.entropy_alpha * (log_p.exp() * log_p).sum(1)
+    return torch.sum(losses * (targets >= 0))
+
+
+def projected_loss(
+    features: Tensor, projection: nn.Linear, targets: Tensor, weights: Tensor, terms: Terms
+) -> Tensor:
+    """plain_loss(projection(features), ...), for [N, D] features."""
+    inputs = features, projection.weight, projection.bias, targets, weights
+    loss: Tensor = _ProjectedLoss.apply(*inputs, terms, torch.is_grad_enabled())
+    return loss
+
+
+class _ProjectedLoss(Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        features: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        targets: Tensor,
+        weights: Tensor,
+        terms: Terms,
+        training: bool,
+    ) -> Tensor:
+        dtype = product_dtype(features)
+        features, weight = features.to(dtype), weight.to(dtype)
+        rows = max(_LOGITS_IN_A_CHUNK[features.device.type] // len(weight), 1)
+        losses, d_features = [], []
+        d_weight = d_bias = None
+        for x, gold, w in zip(*(t.split(rows) for t in (features, targets, weights)), strict=True):
+            loss, d_logits = _loss_and_gradient(product(x, weight, bias), gold, w, terms)
+            losses.append(loss)
+            if training:
+                d_features.append(product(d_logits, weight.T))
+                d_weight = _accumulate(d_weight, d_logits.T @ x)
+                d_bias = None if bias is None else _accumulate(d_bias, d_logits.sum(0))
+        if training:
+            ctx.gradients = torch.cat(d_features).float(), d_weight, d_bias
+        return torch.stack(losses).sum()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        # Taken off the context, so that autograd may keep them without a copy.
+        gradients = vars(ctx).pop("gradients")
+        return *(None if g is None else g.mul_(scale) for g in gradients), None, None, None, None
+
+
+def _accumulate(total: Tensor | None, part: Tensor) -> Tensor:
+    return part.float() if total is None else total.add_(part)
+
+
+def _loss_and_gradient(
+    logits: Tensor, targets: Tensor, weights: Tensor, terms: Terms
+) -> tuple[Tensor, Tensor]:
+    if is_compiled_for(logits):
+        losses = torch.empty(len(logits))
+        _overwrite_with_gradient(logits, targets, weights, *map(f32, terms), losses)
+        return losses.sum(), logits
+    with torch.enable_grad():
+        loss = plain_loss(logits.requires_grad_(), targets, weights, terms)
+    return loss.detach(), torch.autograd.grad(loss, logits)[0]
+
+
+@kernel
+def _overwrite_with_gradient(
+    logits: Array,
+    targets: Array,
+    weights: Array,
+    smoothing: f32,
+    gamma: f32,
+    offset: f32,
+    alpha: f32,
+    losses: Array,
+) -> None:
+    size = logits.shape[1]
+    for n in parallel_range(len(logits)):
+        row = logits[n]
+        if targets[n] < 0:
+            row.fill(0)
+            losses[n] = 0
+            continue
+        top = largest(row)
+        total, expected, mean = f32(0), f32(0), f32(0)
+        for v in range(size):
+            shifted = widen(row[v]) - top
+            mass = exp(shifted)
+            total += mass
+            expected += mass * shifted
+            mean += shifted
+        log_total = f32(math.log(total))
+        entropy = log_total - expected / total
+        gold = widen(row[targets[n]]) - top - log_total
+        focal = max(f32(1) - exp(gold), f32(0)) ** gamma + offset
+        pull = (f32(1) - smoothing) * weights[n] * focal
+        losses[n] = -pull * gold - smoothing * (mean / size - log_total) - alpha * entropy
+
+        push, floor = pull + smoothing + alpha * entropy, smoothing / f32(size)
+        for v in range(size):
+            log_p = widen(row[v]) - top - log_total
+            put(row, v, exp(log_p) * (push + alpha * log_p) - floor)
+        # From fp32 again: near p = 1 the two terms cancel.
+        put(row, targets[n], exp(gold) * (push + alpha * gold) - floor - pull)

@@ -1,0 +1,38 @@
+"""A function mapped over a stream by several processes."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from typing import Any, TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+_function: Callable[[Any], Any]
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, chunk: int = 1000
+) -> Iterator[Result]:
+    """Like `map`. Unlike a pool's own, it reads few items ahead and sends `function` once."""
+    remaining = iter(items)
+    if workers == 1:
+        yield from map(function, remaining)
+        return
+    with ProcessPoolExecutor(workers, initializer=_keep, initargs=(function,)) as pool:
+        pending: deque[Future[list[Result]]] = deque()
+        while part := list(islice(remaining, chunk)):
+            pending.append(pool.submit(_apply, part))
+            if len(pending) > 4 * workers:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()
+
+
+def _keep(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+
+
+def _apply(items: list[Any]) -> list[Any]:
+    return list(map(_function, items))

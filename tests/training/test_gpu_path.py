@@ -1,0 +1,62 @@
+"""The code that GPUs take: on a card where there is one, and as far as can be without."""
+
+import numpy as np
+import pytest
+import torch
+from generated import SIZES, random_model, task, trainer_for
+from torch._subclasses import FakeTensorMode
+
+from longtail.decoding.settings import Search
+from longtail.decoding.translator import search_all
+from longtail.training.batches import Batch
+
+DATA = task(12, seed=0)
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def take_the_gpu_path(monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+
+
+def gradients_and_outputs(architecture, device="cpu"):
+    model = random_model(architecture.model_copy(update={"dropout": 0.0}), **SIZES).to(device)
+    trainer_for(model.train()).backward([DATA.batch(np.arange(12), model.device)])
+    search = Search(beam=3, length_penalty=1)
+    outputs = search_all(model, list(DATA.source), dict.fromkeys(SIZES, 0.1), search, torch.float32)
+    return [parameter.grad.cpu() for parameter in model.parameters()], outputs
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_it_gives_the_cpu_paths_gradients_and_translations(architecture, device, monkeypatch):
+    expected = gradients_and_outputs(architecture)
+    take_the_gpu_path(monkeypatch)
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        gradients, outputs = gradients_and_outputs(architecture, device)
+    torch.testing.assert_close(gradients, expected[0], atol=1e-4, rtol=1e-3)
+    assert outputs == expected[1]
+
+
+def test_no_value_is_read_back_in_a_step(architecture, monkeypatch):
+    """Fake tensors have shapes but no values, so reading one raises."""
+    real = DATA.batch(np.arange(12), torch.device("cpu"))
+    take_the_gpu_path(monkeypatch)
+    with FakeTensorMode() as fake:
+        model = random_model(architecture, **SIZES).train()
+        targets = {name: fake.from_tensor(ids) for name, ids in real.targets.items()}
+        trainer_for(model).backward([Batch(fake.from_tensor(real.source), targets, real.tokens)])
+    assert all(parameter.grad is not None for parameter in model.parameters())
+
+
+@needs_cuda
+@pytest.mark.parametrize("precision", ["auto", "fp16"])
+def test_an_update_on_a_card_never_waits_for_it(architecture, precision):
+    model = random_model(architecture, **SIZES).cuda()
+    trainer = trainer_for(model, precision=precision, clip_norm=1)
+    updates = DATA.load(DATA.updates(trainer.settings, seed=1), model.device)
+    trainer.update(next(updates), 1e-3)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = trainer.update(next(updates), 1e-3)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()
