@@ -14,9 +14,8 @@ from longtail.decoding.export import export
 from longtail.decoding.settings import GREEDY, PAPER_SEARCH, Search
 from longtail.decoding.translator import search_all
 from longtail.models.folder import TranslationModel
-from longtail.models.hardware import choose_dtype
 
-_TURNS = 4
+_TURNS, _CORES = 3, torch.get_num_threads()
 _EXPORTED = workload.SCRATCH / "ctranslate2"
 _PIECES = workload.VOCABULARY.pieces
 _SOURCES = list(workload.text("test2016.source"))
@@ -24,8 +23,9 @@ _SOURCES = list(workload.text("test2016.source"))
 Decode = Callable[[Search], list[list[str]]]
 
 
-def _ours(model: TranslationModel, dtype: torch.dtype, search: Search) -> list[list[str]]:
-    [outputs] = search_all(model.network, _SOURCES, model.length_ratios, search, dtype).values()
+def _ours(model: TranslationModel, precision: str, search: Search) -> list[list[str]]:
+    search = search.model_copy(update={"precision": precision})
+    [outputs] = search_all(model.network, _SOURCES, model.length_ratios, search).values()
     return [[_PIECES[i] for i in ids] for ids in outputs]
 
 
@@ -34,8 +34,9 @@ def _ctranslate2(compute_type: str, workers: int) -> Decode:
         str(_EXPORTED),
         compute_type=compute_type,
         inter_threads=workers,
-        intra_threads=torch.get_num_threads() // workers,
+        intra_threads=_CORES // workers,
     )
+    torch.set_num_threads(_CORES)  # the line above resized the OpenMP pool that both share
     sources = [[_PIECES[i] for i in ids] for ids in _SOURCES]
 
     def decode(search: Search) -> list[list[str]]:
@@ -53,11 +54,11 @@ def run() -> Iterator[Row]:
     shutil.rmtree(_EXPORTED, ignore_errors=True)
     export(model, _EXPORTED)
     rivals: dict[str, Decode] = {
-        "ours": partial(_ours, model, choose_dtype("auto", model.network.device)),
-        "ours fp32": partial(_ours, model, torch.float32),
+        "ours": partial(_ours, model, "auto"),
+        "ours fp32": partial(_ours, model, "fp32"),
     }
     for kind in ("float32", "int8"):
-        for workers in (1, torch.get_num_threads()):
+        for workers in (1, _CORES):
             rivals[f"CTranslate2 {kind}, {workers} worker(s)"] = _ctranslate2(kind, workers)
     seconds = seconds_in_turns(rivals, [PAPER_SEARCH["transformer"]] * (1 + _TURNS), warm_up=1)
     rates = {name: _TURNS * len(_SOURCES) / spent for name, spent in seconds.items()}

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from longtail.errors import LongtailError
-from longtail.models.settings import Device
+from longtail.models.settings import Device, Precision
 from longtail.settings import language_code
 
 app = typer.Typer(
@@ -44,6 +44,7 @@ def translate(
     length_penalty: Annotated[
         float | None, typer.Option(min=0, max=10, help="Default: 0.6, or 1 for a cGRU.")
     ] = None,
+    precision: Precision = "auto",
     device: Device = "auto",
 ) -> None:
     """Translate raw lines from standard input, one line out for each line in."""
@@ -55,7 +56,7 @@ def translate(
 
     loaded = TranslationModel.load_one(model, decoder)
     loaded.network.to(prepare(device))
-    given = {"beam": beam, "length_penalty": length_penalty}
+    given = {"beam": beam, "length_penalty": length_penalty, "precision": precision}
     search = PAPER_SEARCH[loaded.network.settings.architecture].model_copy(
         update={key: value for key, value in given.items() if value is not None}
     )

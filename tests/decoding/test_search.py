@@ -45,6 +45,19 @@ def test_a_wide_beam_equals_exhaustive_search(architecture, penalty):
         assert found.score == pytest.approx(max(scores.values()), abs=1e-4)
 
 
+def test_sentences_leave_a_large_batch_without_disturbing_the_rest(architecture):
+    model, settings = random_model(architecture, only=9), Search(beam=3, length_penalty=1)
+    sources, limits = torch.randint(4, 20, (70, 4)), torch.randint(2, 15, (70,))
+
+    def tokens(rows):
+        memory = model.encoder(sources[rows])
+        return [
+            h.tokens for h in beam_search(model.decoders["only"], memory, limits[rows], settings)
+        ]
+
+    assert tokens(list(range(70))) == [tokens([row])[0] for row in range(70)]
+
+
 def uncached_search(model, source, limit, beam, penalty):
     alive, finished = [(0.0, [])], []
     while alive and len(finished) < beam:

@@ -15,9 +15,9 @@ def translate(architecture):
     vocabulary, text = learn_bpe(LINES, 60, "pieces"), TextProcessor("en")
     network = random_model(architecture, len(vocabulary), only=len(vocabulary))
     model = TranslationModel(network, text, text, vocabulary, {"only": vocabulary}, {"only": 0.5})
-    return lambda lines: translator.translate(model, lines, Search(beam=2, length_penalty=1))[
-        "only"
-    ]
+    return lambda lines: translator.translate(
+        model, lines, Search(beam=2, length_penalty=1, precision="fp32")
+    )["only"]
 
 
 def test_lines_keep_their_order_and_empty_ones_stay_empty(translate):

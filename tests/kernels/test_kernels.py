@@ -92,6 +92,16 @@ def test_linear():
     assert_same(linear.linear(*inputs), linear.plain_linear(*inputs), inputs)
 
 
+def test_frozen_weights_are_read_afresh_each_time(dtype):
+    x, layer = normal(3, 7, 20), linear.Linear(20, 11)
+    for _ in range(2):
+        layer.weight.data.copy_(normal(11, 20))
+        layer.bias.data.copy_(normal(11))
+        with linear.frozen_weights(), products_in(dtype):
+            found = layer(x)
+        torch.testing.assert_close(found, linear.plain_linear(x, *layer.parameters()).to(dtype))
+
+
 def test_layer_norm(dtype):
     x, layer = normal(70, 24), norm.LayerNorm(24)
     layer.weight, layer.bias = nn.Parameter(normal(24)), nn.Parameter(normal(24))

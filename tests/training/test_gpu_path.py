@@ -21,8 +21,8 @@ def take_the_gpu_path(monkeypatch):
 def gradients_and_outputs(architecture, device="cpu"):
     model = random_model(architecture.model_copy(update={"dropout": 0.0}), **SIZES).to(device)
     trainer_for(model.train()).backward([DATA.batch(np.arange(12), model.device)])
-    search = Search(beam=3, length_penalty=1)
-    outputs = search_all(model, list(DATA.source), dict.fromkeys(SIZES, 0.1), search, torch.float32)
+    search = Search(beam=3, length_penalty=1, precision="fp32")
+    outputs = search_all(model, list(DATA.source), dict.fromkeys(SIZES, 0.1), search)
     return [parameter.grad.cpu() for parameter in model.parameters()], outputs
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from longtail.decoding.settings import Search
 from longtail.kernels.best_tokens import best_tokens
+from longtail.kernels.packing import rounded_up
 from longtail.models.interface import Decoder, Memory
 from longtail.subwords.vocabulary import BOS, EOS
 
@@ -30,7 +31,7 @@ def beam_search(
     tokens = torch.full((len(limits), 1, 1), BOS, device=device)  # [B, K, length]
     scores = torch.zeros(len(limits), 1, device=device)  # [B, K]
     best_scores = torch.full((len(limits),), -torch.inf, device=device)  # [B]
-    ended = torch.zeros_like(limits)  # [B]
+    ended, is_copy = torch.zeros_like(limits), torch.zeros_like(limits, dtype=torch.bool)  # [B]
 
     while len(sentences):
         length = tokens.size(2)
@@ -48,7 +49,7 @@ def beam_search(
         ending = ((words == EOS) & totals.isfinite())[:, :beam]
         ended += ending.sum(1)
         finals, ranks = (totals[:, :beam] / length**penalty).where(ending, -torch.inf).max(1)
-        rows = (finals > best_scores).nonzero().squeeze(1)
+        rows = ((finals > best_scores) & ~is_copy).nonzero().squeeze(1)
         winners = tokens[rows, parents[rows, ranks[rows]], 1:]
         for sentence, ids, score in zip(
             sentences[rows].tolist(), winners.tolist(), finals[rows].tolist(), strict=True
@@ -58,12 +59,16 @@ def beam_search(
 
         scores, ranks = totals.masked_fill(words == EOS, -torch.inf).topk(min(beam, totals.size(1)))
         can_win = scores[:, 0] / limits**penalty > best_scores
-        rows = (can_win & (ended < beam)).nonzero().squeeze(1)
+        rows = (can_win & (ended < beam) & ~is_copy).nonzero().squeeze(1)
+        # Copies of an open sentence fill the batch up to a round size.
+        size = min(rounded_up(len(rows), bits=4, least=1), len(sentences))
+        is_copy = torch.arange(size, device=device) >= len(rows)
+        rows = torch.cat([rows, rows[:1].expand(size - len(rows))]) if size else rows
         origins = rows[:, None] * tokens.size(1) + parents.gather(1, ranks)[rows]  # [B, K]
         words = words.gather(1, ranks)[rows]
         tokens = torch.cat([tokens.flatten(0, 1)[origins], words[..., None]], dim=2)
         state.keep_hypotheses(origins.flatten())
-        if len(rows) < len(sentences):
+        if not torch.equal(sentences[rows], sentences):
             state.keep_sentences(rows)
             sentences, scores, limits = sentences[rows], scores[rows], limits[rows]
             best_scores, ended = best_scores[rows], ended[rows]

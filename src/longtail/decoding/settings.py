@@ -2,12 +2,14 @@
 
 from pydantic import Field
 
+from longtail.models.settings import Precision
 from longtail.settings import Settings
 
 
 class Search(Settings):
     beam: int = Field(ge=1, le=1000)
     length_penalty: float = Field(ge=0, le=10)  # the score is sum(log p) / length ** this
+    precision: Precision = "auto"
 
 
 GREEDY = Search(beam=1, length_penalty=0)

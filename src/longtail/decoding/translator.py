@@ -8,8 +8,9 @@ import torch
 
 from longtail.decoding.search import beam_search
 from longtail.decoding.settings import Search
+from longtail.kernels.linear import frozen_weights
 from longtail.models.folder import TranslationModel
-from longtail.models.hardware import autocast
+from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.model import Model
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText
@@ -17,7 +18,7 @@ from longtail.subwords.encoded import EncodedText
 log = logging.getLogger(__name__)
 
 MAX_SOURCE_TOKENS = 400
-_BATCH_TOKENS = 8192  # source tokens, times the beam
+_BATCH_TOKENS = 32_768  # source tokens, times the beam
 
 
 def translate(
@@ -51,13 +52,11 @@ def translate_encoded(
     return translations
 
 
-@torch.no_grad()  # under inference_mode, autocast would round the weights again at every step
 def search_all(
     network: Model,
     sources: Sequence[Sequence[int]],
     length_ratios: Mapping[str, float],
     search: Search,
-    dtype: torch.dtype = torch.float32,
 ) -> dict[str, list[list[int]]]:
     """Target ids in the order of `sources`. The decoders share each batch's encoder pass."""
     network.eval()
@@ -65,7 +64,7 @@ def search_all(
     lengths = text.lengths
     outputs: dict[str, list[list[int]]] = {name: [[]] * len(text) for name in network.decoders}
     order = np.argsort(lengths, kind="stable")
-    with autocast(network.device, dtype):
+    with frozen_weights(), autocast(network.device, choose_dtype(search.precision, network.device)):
         for batch in cut_by_tokens(order, lengths, _BATCH_TOKENS // search.beam):
             memory = network.encoder(torch.from_numpy(text.padded(batch)).to(network.device))
             for name, decoder in network.decoders.items():

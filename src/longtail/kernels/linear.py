@@ -1,6 +1,8 @@
 """Matrix products. In fp32 on a CPU they go through oneDNN, which PyTorch uses only for bf16."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -18,6 +20,10 @@ plain_linear = F.linear
 _HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 )
+_ONEDNN_TYPES = [torch.float32] + [torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()
+
+_LaidOut = dict[Tensor, tuple[Tensor, Tensor | None]]
+_laid_out: ContextVar[_LaidOut | None] = ContextVar("laid_out", default=None)
 
 
 class Linear(Module, nn.Linear):
@@ -26,10 +32,23 @@ class Linear(Module, nn.Linear):
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if (laid_out := _laid_out.get()) is not None and _HAS_ONEDNN and x.is_cpu:
+        return _product_of_laid_out(for_product(x), weight, bias, laid_out)
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
     result: Tensor = _Linear.apply(x.reshape(-1, x.size(-1)), weight, bias)
     return result.view(*x.shape[:-1], -1)
+
+
+@contextmanager
+def frozen_weights() -> Iterator[None]:
+    """No gradients, and each weight is rounded and laid out for oneDNN once."""
+    token = _laid_out.set({})
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        _laid_out.reset(token)
 
 
 def for_product(x: Tensor) -> Tensor:
@@ -61,6 +80,16 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     dtype = product_dtype(weight)
     cast = weight.detach().to(dtype), None if bias is None else bias.detach().to(dtype)
     return lambda x: _Step.apply(x.to(dtype), link, cast, inputs, gradients)
+
+
+def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, known: _LaidOut) -> Tensor:
+    if x.dtype not in _ONEDNN_TYPES:
+        return plain_linear(x, weight, bias)
+    if weight not in known:
+        blocked = torch.ops.mkldnn._reorder_linear_weight(weight.to(x.dtype), 256)
+        known[weight] = blocked, None if bias is None else bias.to(x.dtype)
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, *known[weight], "none", [], "")
+    return result
 
 
 def _suits_onednn(x: Tensor) -> bool:

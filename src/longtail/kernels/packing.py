@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def rounded_up(rows: int) -> int:
-    """By at most 1/32. oneDNN compiles and keeps a kernel for every shape that it meets."""
-    step = 1 << max(rows.bit_length() - 6, 2)
+def rounded_up(rows: int, bits: int = 6, least: int = 4) -> int:
+    """To `bits` significant bits. oneDNN compiles and keeps a kernel for every shape it meets."""
+    step = max(1 << rows.bit_length() >> bits, least)
     return -(-rows // step) * step
 
 
