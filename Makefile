@@ -3,13 +3,19 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow test-cluster lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow and not cluster"
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 -m slow
+
+test-cluster: $(INSTALLED)
+	$(BIN)/pytest -m cluster
 
 bench: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) --configfile studies/multi30k-baseline.yaml

@@ -27,10 +27,21 @@ include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/reporting.smk"
 
 
+localrules:
+    all,
+    download,
+    weights,
+    measure,
+    scores,
+    tables,
+    report,
+
+
 rule all:
     default_target: True
     input:
         layout.tables,
+        layout.figures,
         layout.report,
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from benchmarks.measuring import SCRATCH
 from longtail.models.hardware import prepare
 
-BENCHMARKS = ["transformer", "weighted", "cgru", "decoding", "cuda"]
+BENCHMARKS = ["transformer", "weighted", "cgru", "decoding", "cuda", "combination", "preparation"]
 TABLE = Path("results/bench.tsv")
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -19,6 +20,7 @@ if unknown := set(names) - set(BENCHMARKS):
     parser.error(f"no benchmark named {unknown.pop()}")
 
 prepare("cpu")
+SCRATCH.mkdir(parents=True, exist_ok=True)
 print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
 for name in names:
     if rows := list(importlib.import_module(f"benchmarks.{name}").run()):

@@ -9,14 +9,14 @@ import ctranslate2
 import torch
 
 from benchmarks import workload
-from benchmarks.measuring import Row, rate_row, seconds_in_turns
+from benchmarks.measuring import SCRATCH, Row, rate_row, seconds_in_turns
 from longtail.decoding.export import export
 from longtail.decoding.settings import GREEDY, PAPER_SEARCH, Search
 from longtail.decoding.translator import search_all
 from longtail.models.folder import TranslationModel
 
 _TURNS, _CORES = 3, torch.get_num_threads()
-_EXPORTED = workload.SCRATCH / "ctranslate2"
+_EXPORTED = SCRATCH / "ctranslate2"
 _PIECES = workload.VOCABULARY.pieces
 _SOURCES = list(workload.text("test2016.source"))
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import yaml
 
 from benchmarks import workload
+from benchmarks.measuring import SCRATCH
 from longtail.lines import write_lines
 from longtail.subwords.vocabulary import SPECIAL_TOKENS
 
-_FOLDER = workload.SCRATCH / "eole"
+_FOLDER = SCRATCH / "eole"
 _REQUIREMENTS = Path(__file__).with_name("eole-requirements.txt")
 
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+SCRATCH = Path("results/_bench")
+
 Item = TypeVar("Item")
 
 

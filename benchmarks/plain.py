@@ -13,7 +13,7 @@ from longtail.models.hardware import autocast
 from longtail.models.settings import CgruSettings, TransformerSettings
 from longtail.models.transformer import sinusoids
 from longtail.subwords.vocabulary import BOS, PAD
-from longtail.training.batches import Batch
+from longtail.training.batches import Update
 from longtail.training.trainer import Trainer
 
 
@@ -82,11 +82,12 @@ class PlainTransformer(nn.Module):
         return F.dropout(self.embedding(tokens) * width**0.5 + positions, 0.1)
 
 
-def _updater(model: nn.Module, like: Trainer) -> Callable[[Batch], None]:
+def _updater(model: nn.Module, like: Trainer) -> Callable[[Update], None]:
     device, smoothing = like.model.device, like.settings.label_smoothing
     optimiser = torch.optim.Adam(model.to(device).parameters(), workload.RATE)
 
-    def update(batch: Batch) -> None:
+    def take(update: Update) -> None:
+        [batch] = update.batches
         gold = batch.targets["target"]
         with autocast(device, like.dtype):
             logits = model(batch.source, F.pad(gold[:, :-1], (1, 0), value=BOS)).flatten(0, 1)
@@ -97,27 +98,27 @@ def _updater(model: nn.Module, like: Trainer) -> Callable[[Batch], None]:
         optimiser.step()
         optimiser.zero_grad()
 
-    return update
+    return take
 
 
 def race(ours: Trainer, plain: nn.Module, turns: int, steps_a_turn: int = 1) -> list[float]:
     """Our tokens/s and the plain model's, on the same batches and in the same precision."""
 
-    def whole_turn(update: Callable[[Batch], object]) -> Callable[[list[Batch]], None]:
-        def take(batches: list[Batch]) -> None:
-            for batch in batches:
-                update(batch)
+    def whole_turn(step: Callable[[Update], object]) -> Callable[[list[Update]], None]:
+        def take(updates: list[Update]) -> None:
+            for update in updates:
+                step(update)
             if ours.model.device.type == "cuda":
                 torch.cuda.synchronize()
 
         return take
 
     warm_up = 3
-    batches = workload.batches((warm_up + turns) * steps_a_turn, ours)
+    updates = workload.updates((warm_up + turns) * steps_a_turn, ours)
     rivals = {
-        "ours": whole_turn(lambda batch: ours.update([batch], workload.RATE)),
+        "ours": whole_turn(lambda update: ours.update(update, workload.RATE)),
         "plain": whole_turn(_updater(plain, ours)),
     }
-    parts = [batches[i : i + steps_a_turn] for i in range(0, len(batches), steps_a_turn)]
+    parts = [updates[i : i + steps_a_turn] for i in range(0, len(updates), steps_a_turn)]
     seconds = seconds_in_turns(rivals, parts, warm_up)
-    return [workload.tokens(batches[warm_up * steps_a_turn :]) / seconds[name] for name in rivals]
+    return [workload.tokens(updates[warm_up * steps_a_turn :]) / seconds[name] for name in rivals]

@@ -15,11 +15,11 @@ def run() -> Iterator[Row]:
     counts = workload.DATA.targets["target"].counts(len(workload.VOCABULARY))
     weights = torch.tensor(frequency_weights(counts, "exponential", 0.35), dtype=torch.float32)
     plain, weighted = workload.trainer(), workload.trainer(weights=weights)
-    batches = workload.batches(_STEPS, plain)
+    updates = workload.updates(_STEPS, plain)
     rivals = {
-        "weighted": lambda batch: weighted.update([batch], workload.RATE),
-        "plain": lambda batch: plain.update([batch], workload.RATE),
+        "weighted": lambda update: weighted.update(update, workload.RATE),
+        "plain": lambda update: plain.update(update, workload.RATE),
     }
-    seconds = seconds_in_turns(rivals, batches, _WARM_UP)
-    rates = (workload.tokens(batches[_WARM_UP:]) / seconds[name] for name in rivals)
+    seconds = seconds_in_turns(rivals, updates, _WARM_UP)
+    rates = (workload.tokens(updates[_WARM_UP:]) / seconds[name] for name in rivals)
     yield rate_row("train-weighted", "tokens/s", *rates, "ours, unweighted")

@@ -13,11 +13,10 @@ from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import Vocabulary
-from longtail.training.batches import Batch, ParallelData
+from longtail.training.batches import ParallelData, Update
 from longtail.training.objective import Objective
 from longtail.training.trainer import Trainer
 
-SCRATCH = Path("results/_bench")
 RATE = 3e-4
 
 PLAN = Plan(load_study([Path("studies/multi30k-baseline.yaml")]))
@@ -45,10 +44,9 @@ def trainer(
     return Trainer(model.to(device), {"target": objective}, JOB.training.model_copy(update=changes))
 
 
-def batches(count: int, owner: Trainer) -> list[Batch]:
-    updates = islice(DATA.updates(owner.settings, seed=1), count)
-    return [batch for [batch] in DATA.load(updates, owner.model.device)]
+def updates(count: int, owner: Trainer) -> list[Update]:
+    return list(DATA.load(islice(DATA.updates(owner.settings, seed=1), count), owner.model.device))
 
 
-def tokens(counted: list[Batch]) -> int:
-    return sum(batch.tokens["target"] for batch in counted)
+def tokens(counted: list[Update]) -> int:
+    return sum(update.tokens["target"] for update in counted)

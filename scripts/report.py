@@ -1,5 +1,5 @@
-from longtail.reporting.report import write_report
-from longtail.study.plan import Plan
-from longtail.study.schema import Study
+from pathlib import Path
 
-write_report(Plan(Study.model_validate_json(snakemake.params.study)))
+from longtail.reporting.report import write_report
+
+write_report(Path(snakemake.params.folder))

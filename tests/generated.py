@@ -9,6 +9,7 @@ import yaml
 from longtail.lines import write_lines
 from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
+from longtail.study.recipes import overlay
 from longtail.subwords.encoded import EncodedText
 from longtail.training.batches import ParallelData
 from longtail.training.objective import LIKELIHOOD
@@ -86,6 +87,14 @@ def sentence_pairs(count, seed):
     return pairs
 
 
+ALL_SYSTEMS = {
+    **{name: {"seeds": 1} for name in ("fine-tuning", "sampler", "linear", "focal", "focal+1")},
+    "er": {"alpha": [0.1, 0.4], "seeds": 1},
+    "exp": {"T": [0.35, 2]},
+    "k2": {"delta": 0.5},
+}
+
+
 def write_study(folder, **changes):
     """Both experiments at a size that trains in seconds. Returns the study file."""
     for name, count, seed in (("train", 1500, 1), ("news", 45, 2)):
@@ -108,6 +117,7 @@ def write_study(folder, **changes):
         "adaptive": {
             "bpe": {"size": 160},
             "model": {
+                "architecture": "transformer",
                 "encoder_layers": 1,
                 "decoder_layers": 1,
                 "width": 32,
@@ -122,14 +132,16 @@ def write_study(folder, **changes):
         "bmtl": {
             "variants": {"bmtl1": {"source": 90, "targets": [50, 90]}},
             "model": {
+                "architecture": "cgru",
                 "embedding": 24,
                 "encoder_layers": 1,
                 "encoder_width": 16,
                 "decoder_width": 32,
             },
+            "memt": {"beam": 10, "nbest": 10, "rounds": 2},
             "training": {"steps": 120, "validate_every": 60, **training},
         },
     }
     path = folder / "tiny.yaml"
-    path.write_text(yaml.safe_dump(study | changes, sort_keys=False))
+    path.write_text(yaml.safe_dump(overlay(study, changes), sort_keys=False))
     return path

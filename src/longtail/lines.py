@@ -1,20 +1,70 @@
 """Lines of text, read so that no character can shift one file against another."""
 
+import bz2
 import gzip
+import lzma
+import tarfile
 import unicodedata
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import zip_longest
-from pathlib import Path
-from typing import IO
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from longtail.errors import LongtailError
 
 MAX_LINE_BYTES = 1_000_000
 
+COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
-def decode_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
+
+def outer_file(path: Path) -> Path:
+    """The archive that a path such as corpus.tgz/train.en leads into, or else the path itself."""
+    archives = (parent for parent in path.parents if parent.name.lower().endswith(_ARCHIVES))
+    return next((archive for archive in archives if not archive.is_dir()), path)
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file or an archive's member, decompressed. Members are streamed, never extracted."""
+    outer = outer_file(path)
+    try:
+        with ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(outer.open("rb"))
+            if outer != path or outer.name.lower().endswith(_ARCHIVES):
+                stream = _member(stack, stream, outer, path.relative_to(outer).as_posix())
+            if decompress := COMPRESSIONS.get(path.suffix.lower()):
+                stream = stack.enter_context(decompress(stream))
+            yield stream
+    except _DAMAGE as error:
+        raise LongtailError(f"{outer}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _member(stack: ExitStack, stream: IO[bytes], archive: Path, wanted: str) -> IO[bytes]:
+    files: Iterable[tuple[str, Any]]
+    if archive.suffix.lower() == ".zip":
+        zipped = stack.enter_context(zipfile.ZipFile(stream))
+        files = ((i.filename, partial(zipped.open, i)) for i in zipped.filelist if not i.is_dir())
+    else:
+        tar = stack.enter_context(tarfile.open(fileobj=stream))  # noqa: SIM115
+        files = ((i.name, partial(tar.extractfile, i)) for i in tar if i.isfile())
+    names = []
+    for name, open_member in files:
+        if str(PurePosixPath(name)) == wanted:
+            return stack.enter_context(open_member())  # type: ignore[arg-type]
+        names.append(name)
+    names.sort(key=lambda name: PurePosixPath(name).name != PurePosixPath(wanted).name)
+    fault = f"is an archive: name a member, as in {archive}/NAME" * (wanted == ".")
+    listing = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
+    raise LongtailError(f"{archive} {fault or f'has no member {wanted}'}; it holds {listing}")
+
+
+def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """Lines end at LF only: corpora hold CR, U+0085 and U+2028 inside sentences."""
     for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
         if len(raw) > MAX_LINE_BYTES:
@@ -23,7 +73,7 @@ def decode_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
                 "expected one sentence a line, each ended by LF or CRLF"
             )
         try:
-            line = raw.decode("utf-8-sig")
+            line = raw.decode().removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             raise LongtailError(
                 f"{name}, line {number}: not UTF-8 (byte 0x{error.object[error.start]:02x}); "
@@ -31,16 +81,15 @@ def decode_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
             ) from None
         if "\0" in line:
             raise LongtailError(f"{name}, line {number}: holds a NUL byte, so is not UTF-8 text")
+        if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
+            raise LongtailError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
         yield line.rstrip("\r\n")
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a plain or gzipped file, without BOM or line ends."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            yield from decode_lines(stream, str(path))
-    except (OSError, EOFError, zlib.error) as error:
-        raise LongtailError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    """Without BOM or line ends."""
+    with open_bytes(path) as stream:
+        yield from decode_lines(stream, str(path))
 
 
 def tidy(line: str) -> str:
@@ -51,17 +100,23 @@ def tidy(line: str) -> str:
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
     """Tidy rows of line-aligned files. Blank lines after the last row do not count."""
     blank_rows = 0
-    for lines in zip_longest(*map(read_lines, paths)):
-        row = tuple(tidy(line or "") for line in lines)
-        if not any(row):
+    for lines in read_rows(paths):
+        if not any(row := tuple(map(tidy, lines))):
             blank_rows += 1
             continue
-        if None in lines:
-            counts = (f"{path} has {sum(1 for _ in read_lines(path)):,}" for path in paths)
-            raise LongtailError(f"unequal line counts: {', '.join(counts)}")
         yield from [("",) * len(paths)] * blank_rows
         blank_rows = 0
         yield row
+
+
+def read_rows(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+    """Rows as they are typed. Only blank lines may follow the end of the shortest file."""
+    for lines in zip_longest(*map(read_lines, paths)):
+        if None not in lines:
+            yield lines
+        elif any(line and line.strip() for line in lines):
+            counts = (f"{path} has {sum(1 for _ in read_lines(path)):,}" for path in paths)
+            raise LongtailError(f"unequal line counts: {', '.join(counts)}")
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

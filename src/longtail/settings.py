@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +20,11 @@ class Settings(BaseModel):
     """Immutable and strict: a key that is not known is refused, with the nearest known one."""
 
     model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, serialize_by_alias=True, defer_build=True
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        serialize_by_alias=True,
+        defer_build=True,
     )
 
     @model_validator(mode="before")
@@ -43,10 +47,40 @@ class Settings(BaseModel):
         return given
 
 
+# Under these, the tokeniser would silently use English rules.
+_MISTAKEN_CODES = {
+    "cz": "cs", "cn": "zh", "jp": "ja", "vn": "vi", "dk": "da", "gr": "el", "ua": "uk",
+    "eng": "en", "deu": "de", "ger": "de", "fra": "fr", "fre": "fr", "ces": "cs", "ron": "ro",
+    "vie": "vi", "zho": "zh", "cmn": "zh", "spa": "es", "ita": "it", "rus": "ru", "jpn": "ja",
+}  # fmt: skip
+
+
 def language_code(text: str) -> str:
     if not re.fullmatch(r"[a-z]{2,3}", code := text.strip().lower()):
         raise ValueError(f"'{text}' is not a language code such as en or de")
+    if code in _MISTAKEN_CODES:
+        raise ValueError(f"the code of this language is '{_MISTAKEN_CODES[code]}', not '{text}'")
     return code
+
+
+def language_pair(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    if len(codes := re.split(r"[-–_,>→ ]+", given.strip())) != 2:
+        raise ValueError(f"'{given}' is not a language pair such as en-de")
+    return tuple(map(language_code, codes))
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("a value is listed twice")
+    if not values:
+        raise ValueError("the list is empty")
+    return values
 
 
 def _expand_thousands(value: Any) -> Any:
@@ -67,6 +101,9 @@ def _check_name(text: str) -> str:
 Count = Annotated[PositiveInt, BeforeValidator(_expand_thousands)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(language_code)]
+LanguagePair = Annotated[tuple[Language, Language], BeforeValidator(language_pair)]
 Name = Annotated[str, AfterValidator(_check_name)]
+_Item = TypeVar("_Item")
+OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Side = Literal["source", "target"]
 SIDES: tuple[Side, Side] = ("source", "target")

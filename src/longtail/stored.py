@@ -1,6 +1,7 @@
 """JSON records that outlive a run, each stamped with the version of its format."""
 
 import json
+import os
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -14,25 +15,42 @@ class Stored(BaseModel):
 
     FORMAT: ClassVar[int] = 1
 
-    def save(self, path: Path) -> None:
-        """Write aside and rename, so that a reader never sees half a file."""
+    def as_json(self) -> str:
         record = {"format": self.FORMAT} | self.model_dump(mode="json")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.partial")
-        partial.write_text(json.dumps(record, ensure_ascii=False) + "\n", encoding="utf-8")
-        partial.replace(path)
+        return json.dumps(record, ensure_ascii=False) + "\n"
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def from_json(cls, text: str | bytes, path: Path) -> Self:
         try:
-            record = json.loads(path.read_bytes())
+            record = json.loads(text)
             if record["format"] > cls.FORMAT:
                 raise LongtailError(
                     f"{path} has format {record['format']}, and this longtail reads up to "
                     f"{cls.FORMAT}: upgrade longtail"
                 )
             return cls.model_validate(record)
-        except OSError as error:
-            raise LongtailError(f"{path}: {error.strerror}") from None
         except (ValueError, KeyError, TypeError):
             raise LongtailError(f"{path} is damaged, or was not written by longtail") from None
+
+    def save(self, path: Path) -> None:
+        """Write aside and rename, so that a reader never sees half a file."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}.partial")
+        partial.write_text(self.as_json(), encoding="utf-8")
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls.from_json(path.read_bytes(), path)
+        except OSError as error:
+            raise LongtailError(f"{path}: {error.strerror}") from None
+
+
+def flush_to_disk(path: Path) -> None:
+    """A file, or a folder's list of names. Otherwise a rename can outlive a crash, and data not."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,9 +1,13 @@
 """Moses normalisation, tokenisation and casing, with the way back to raw text."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
+import regex
+import rjieba
+from pydantic import BaseModel
 from sacremoses import (
     MosesDetokenizer,
     MosesDetruecaser,
@@ -13,16 +17,33 @@ from sacremoses import (
 )
 
 from longtail.corpus.settings import Casing
-from longtail.lines import tidy
+from longtail.lines import read_lines, tidy, write_lines
 from longtail.stored import Stored
 
+STATISTICS_FILE = "statistics.json"
 _SETTINGS_FILE = "text.json"
 _TRUECASER_FILE = "truecaser.txt"
+_COUNTS_FILE = "word-counts.tsv"
+
+_CHINESE = r"[\p{Han}\u3000-\u303f\uff00-\uffef“”‘’…—·]"
+_SPACE_BESIDE_CHINESE = regex.compile(rf"(?<={_CHINESE}) | (?={_CHINESE})")
 
 
 class _TextSettings(Stored):
     language: str
     casing: Casing
+
+
+class SetStatistics(BaseModel):
+    lines: int
+    words: int
+    types: int
+    longest: int
+    unseen: int  # words that the training text lacks
+
+
+class TextStatistics(Stored):
+    sets: dict[str, SetStatistics]
 
 
 class TextProcessor:
@@ -37,6 +58,8 @@ class TextProcessor:
         self._truecaser = MosesTruecaser()
 
     def tokenise(self, line: str) -> str:
+        if self.language == "zh":
+            return " ".join(" ".join(rjieba.cut(tidy(line))).split())
         normalised = self._normaliser.normalize(tidy(line))
         return " ".join(self._tokeniser.tokenize(normalised, escape=False))
 
@@ -58,7 +81,8 @@ class TextProcessor:
         words = prepared.split()
         if self.casing == "truecase":
             words = MosesDetruecaser().detruecase(prepared)
-        return str(self._detokeniser.detokenize(words, unescape=False))
+        line = str(self._detokeniser.detokenize(words, unescape=False))
+        return _SPACE_BESIDE_CHINESE.sub("", line) if self.language == "zh" else line
 
     def save(self, folder: Path) -> None:
         _TextSettings(language=self.language, casing=self.casing).save(folder / _SETTINGS_FILE)
@@ -76,5 +100,19 @@ class TextProcessor:
         return processor
 
 
+def processor_files(folder: Path) -> list[Path]:
+    return [folder / _SETTINGS_FILE, folder / _TRUECASER_FILE]
+
+
 def prepared_text(folder: Path, name: str) -> Path:
     return folder / f"{name}.txt"
+
+
+def save_word_counts(folder: Path, counts: Counter[str]) -> None:
+    write_lines(folder / _COUNTS_FILE, (f"{n}\t{word}" for word, n in counts.most_common()))
+
+
+def load_word_counts(folder: Path) -> Counter[str]:
+    """Of the prepared training text."""
+    rows = (line.split("\t") for line in read_lines(folder / _COUNTS_FILE))
+    return Counter({word: int(count) for count, word in rows})

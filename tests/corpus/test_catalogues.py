@@ -6,8 +6,9 @@ import pytest
 from babel.messages.catalog import Catalog
 from babel.messages.mofile import write_mo
 
-from longtail.corpus.catalogues import download_wheel, read_catalogues
-from longtail.corpus.settings import Wheel
+from longtail.corpus.downloading import download
+from longtail.corpus.formats.gettext import read_catalogue, read_wheels
+from longtail.corpus.parts import Wheel
 from longtail.errors import LongtailError
 
 PO = """
@@ -63,20 +64,28 @@ def wheel(tmp_path):
 
 
 def test_only_plain_reviewed_entries_of_the_language_are_read(wheel):
-    assert read_catalogues([wheel], "fr") == [
+    assert read_wheels([wheel], "fr") == [
         ("Open the door", "Ouvrez la porte"),
         ("A warm summer", "Un été chaud"),
         ("A window", "Une fenêtre"),
     ]
 
 
+def test_a_users_catalogue_keeps_all_its_reviewed_entries(tmp_path):
+    (tmp_path / "fr.po").write_bytes(b"\xef\xbb\xbf" + PO.replace("\n", "\r\n").encode())
+    sources = ["Open the door", "open the door!", "A warm summer", "%d doors", "A <b>door</b>"]
+    assert [source for source, _ in read_catalogue(tmp_path / "fr.po")] == sources
+    (tmp_path / "fr.mo").write_bytes(compiled("A window", "Une fenêtre"))
+    assert read_catalogue(tmp_path / "fr.mo") == [("A window", "Une fenêtre")]
+
+
 def test_a_download_is_kept_only_if_its_hash_matches(wheel, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     destination = tmp_path / "cache" / "wheel"
-    with pytest.raises(LongtailError, match="has SHA-256"):
-        download_wheel(Wheel(requirement="doors==1.0", sha256="0" * 64), destination)
+    with pytest.raises(LongtailError, match="has the checksum sha256:"):
+        download(Wheel(requirement="doors==1.0", sha256="0" * 64), destination)
     assert not destination.exists()
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    download_wheel(Wheel(requirement="doors==1.0", sha256=digest), destination)
+    download(Wheel(requirement="doors==1.0", sha256=digest), destination)
     assert destination.read_bytes() == wheel.read_bytes()

@@ -3,14 +3,18 @@ from generated import sentence_pairs
 
 from longtail.corpus.cleaning import count_words
 from longtail.corpus.folder import build_corpus, raw_text
+from longtail.corpus.readers import Reader
 from longtail.corpus.settings import Corpus
 from longtail.errors import LongtailError
-from longtail.lines import read_lines
+from longtail.lines import read_lines, write_lines
 
 
 def build(folder, pairs, **settings):
-    given = {"languages": "en-de", "train": {"tsv": "unused"}, "dev": {"split": 5}, **settings}
-    counts = build_corpus(Corpus.model_validate(given), lambda: pairs, folder)
+    parts = [{"tsv": folder / "first.tsv"}, {"tsv": folder / "second.tsv"}]
+    for part, own in zip(parts, (pairs[:4], pairs[4:]), strict=True):
+        write_lines(part["tsv"], map("\t".join, own))
+    given = {"languages": "en-de", "train": parts, "dev": {"split": 5}, **settings}
+    counts = build_corpus(Corpus.model_validate(given), Reader(("en", "de")), folder)
     sets = {
         name: list(
             zip(*(read_lines(raw_text(folder, name, s)) for s in ("source", "target")), strict=True)
@@ -28,7 +32,8 @@ def test_each_fault_is_counted_and_held_out_sets_are_untouched(tmp_path):
     files = {"tsv": tmp_path / "held.tsv"}
     counts, sets = build(tmp_path, [*good, *bad, good[0]], dev=files, test={"test": files})
     assert sets == {"train": good, "dev": held_out, "test": held_out}
-    assert counts.read == 9
+    assert (counts.read, counts.overlap["test"]) == (9, 2)
+    assert counts.examples["leaked"] == [("SEEN, before", "a b")]
     assert counts.dropped == {
         "empty": 2,
         "overlong": 1,

@@ -2,25 +2,44 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
+from longtail.evaluation.bleu import bleu_of
 from longtail.evaluation.diversity import lexical_diversity
-from longtail.evaluation.metrics import Scorer
-from longtail.evaluation.rarity import rarity, rarity_thirds
+from longtail.evaluation.metrics import Scorer, score_of_sum
+from longtail.evaluation.rarity import word_accuracy, word_thirds
 from longtail.evaluation.significance import paired_bootstrap, sign_test
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.frequency import deciles, rarities
 
 COUNTS = {"the": 90, "cat": 9, "gnu": 1, "yak": 0}
 
 
 def test_rarity_is_the_mean_surprisal_with_unseen_tokens_counted_once():
     expected = -(math.log(0.9) + 2 * math.log(0.01)) / 3
-    assert rarity(["the", "yak", "emu"], COUNTS, 100) == pytest.approx(expected)
+    text, counts = EncodedText.from_ids([[4, 7, 1], []]), np.array([0, 0, 0, 0, 90, 9, 1, 0])
+    assert rarities(text, counts) == pytest.approx([expected, 0])
+
+
+def test_deciles_divide_the_seen_types_and_the_unseen_join_the_last():
+    assert deciles(np.array([0, *range(1, 21)])).tolist() == [9, *np.repeat(range(9, -1, -1), 2)]
+
+
+def test_words_are_matched_within_their_sentence_and_band():
+    found = word_accuracy(["the the gnu", "cat emu"], ["the cat", "gnu cat cat"], COUNTS)
+    assert found == pytest.approx(
+        {"word_precision_0": 0, "word_f_0": 0}
+        | {f"word_{metric}_1-4": 0 for metric in ("precision", "recall", "f")}
+        | {"word_precision_5-19": 100, "word_recall_5-19": 100 / 3, "word_f_5-19": 50}
+        | {"word_precision_20-99": 50, "word_recall_20-99": 100, "word_f_20-99": 200 / 3}
+    )
 
 
 def test_low_holds_the_rarest_sentences():
     lines = ["gnu", "the the", "cat", "the cat", "the", "cat gnu", "the gnu"]
-    thirds = rarity_thirds([line.split() for line in lines], COUNTS)
+    thirds = word_thirds(lines, COUNTS)
     assert {name: rows.tolist() for name, rows in thirds.items()} == {
         "high": [1, 4, 3],
         "middle": [6, 2],
@@ -85,6 +104,35 @@ def test_the_sign_test_equals_a_direct_computation():
 
 def test_identical_systems_get_p_of_one_and_distant_ones_a_small_p():
     poor, good = statistics(system(0.4, 1)), statistics(system(0.05, 2))
-    assert sign_test("bleu", poor, poor).p == paired_bootstrap("bleu", poor, poor) == 1
-    assert paired_bootstrap("bleu", poor, good) == paired_bootstrap("bleu", good, poor) < 0.01
-    assert paired_bootstrap("bleu", poor, poor[::-1]) == 1
+    assert sign_test("bleu", poor, poor).p == 1
+    assert paired_bootstrap("bleu", poor, poor) == (0, 0, 1)
+    assert paired_bootstrap("bleu", poor, good).p == paired_bootstrap("bleu", good, poor).p < 0.01
+    assert paired_bootstrap("bleu", poor, poor[::-1]).p == 1
+
+
+def test_the_interval_is_that_of_resampling_the_text_itself():
+    baseline, candidate, draws = system(0.25, 1), system(0.15, 2), random.Random(0)
+
+    def gain(rows):
+        before, after, references = (
+            [text[i] for i in rows] for text in (baseline, candidate, REFERENCES)
+        )
+        return corpus_bleu(after, [references]).score - corpus_bleu(before, [references]).score
+
+    gains = [gain(draws.choices(range(40), k=40)) for _ in range(200)]
+    found = paired_bootstrap("bleu", statistics(baseline), statistics(candidate))
+    assert found[:2] == pytest.approx(np.percentile(gains, [2.5, 97.5]), abs=0.5 * np.std(gains))
+
+
+@pytest.mark.parametrize("metric", ["bleu", "multi_bleu"])
+def test_the_vectorised_formula_is_sacrebleus(metric):
+    outputs = [
+        "",
+        "oops",
+        "w2x0 w2x1",
+        "w3x0 a b c",
+        "w4x0 w4x1 c d e f g h i",
+        *system(0.4, 3)[5:],
+    ]
+    rows = Scorer([REFERENCES], "en").measure(outputs).of(metric)
+    assert bleu_of(metric, rows) == pytest.approx([score_of_sum(metric, row) for row in rows])

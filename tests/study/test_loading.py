@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from running import jobs_of
 
 from longtail.errors import LongtailError
 from longtail.study.loading import load_study
@@ -80,7 +81,14 @@ def test_overrides_arrive_as_text_and_fine_tuning_follows_training(tmp_path):
         ("  mine:", "  ../up:", "line 2: .*cannot name a folder"),
         ("2016:", "dev:", "line 2: .*cannot be named 'dev'"),
         ("    dev: {tsv: c}\n", "", "line 2: corpora.mine.dev: this key is required"),
-        ("{tsv: c}", "c", "line 5: corpora.mine.dev: expected 'source' and 'target', 'tsv' or"),
+        ("{tsv: c}", "c", "line 5: corpora.mine.dev: expected 'source' and 'target', 'tsv', "),
+        ("EN, no", "en, cz", "line 3: corpora.mine.languages: .*is 'cs', not 'cz'"),
+        ("T: 0.35", "T: [1, 1]", "line 13: adaptive.systems.exp.T: a value is listed twice"),
+        ("T: 0.35", "T: 1, alpha: 1", "line 12: adaptive.systems: exp takes no 'alpha'"),
+        ("  bpe:", "  fine_tuning: {patience: 2}\n  bpe:", "line 8: .*takes no 'patience'"),
+        ("{tsv: c}", "{sacrebleu: newstest2016}", "line 2: .*did you mean 'wmt16'"),
+        ("{tsv: c}", "{tsv: {path: c.zip, member: ../c}}", "line 5: .*outside its archive"),
+        ("  mine:", "  $(touch x):", "line 2: .*cannot name a folder"),
         ("    steps", "\tsteps", "line 10: found character"),
     ],
 )
@@ -94,5 +102,23 @@ def test_a_mistake_gets_one_message_with_file_line_and_key(tmp_path, old, new, m
 )
 def test_shipped_studies_load_and_survive_the_trip_to_a_script(path):
     study = load_study([path])
-    assert Study.model_validate_json(study.model_dump_json()) == study
-    assert "baseline" in Plan(study).systems
+    assert Study.model_validate_json(study.model_dump_json()).model_dump() == study.model_dump()
+    plan = Plan(study)
+    for _, job, _ in jobs_of(plan):
+        assert job.model_validate_json(job.json_text).model_dump() == job.model_dump()
+
+
+def test_a_corpus_lays_its_own_settings_over_the_studys(tmp_path):
+    own = "    adaptive: {training: {epochs: 2}, systems: {exp: {delta: 0.2}, linear: }}\nadaptive:"
+    section = Plan(load(tmp_path, STUDY.replace("adaptive:", own))).experiments["mine"].adaptive
+    training, exp = section.training, section.systems["exp"]
+    assert (training.steps, training.epochs, training.learning_rate) == (None, 2, 1e-4)
+    assert (exp.temperature, exp.delta) == (None, (0.2,))
+    assert list(section.systems) == ["baseline-ft", "exp", "linear"]
+
+
+def test_corpora_are_chosen_by_name_or_language_pair():
+    path = ROOT / "studies/paper-adaptive.yaml"
+    assert load_study([path], {"only": ["EN-RO", "nist"]}).chosen == ["nist", "wmt16-en-ro"]
+    with pytest.raises(LongtailError, match="'en-fr' is none of the corpora nist, "):
+        load_study([path], {"only": "en-fr"})

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import EOS, PAD
 from longtail.training.batches import ParallelData
 from longtail.training.schedule import learning_rate
+from longtail.training.selection import select
 from longtail.training.settings import Training
 
 
@@ -42,9 +45,26 @@ def test_sentence_batches_are_sorted_and_reshuffled_by_seed_and_epoch():
 
 
 def test_a_batch_is_padded_and_counts_real_tokens():
-    batch = data_of([1, 2, 3]).batch(np.array([2, 0]), torch.device("cpu"))
-    assert batch.source.tolist() == [[6, 6, 6, EOS], [4, EOS, PAD, PAD]]
-    assert batch.tokens == {"only": 6}
+    update = data_of([1, 2, 3]).update([np.array([2, 0])], torch.device("cpu"))
+    assert update.batches[0].source.tolist() == [[6, 6, 6, EOS], [4, EOS, PAD, PAD]]
+    assert update.tokens == {"only": 6}
+
+
+@pytest.mark.parametrize("skip", [1, 3, 4, 9])
+def test_skipping_updates_lands_where_taking_them_would(skip):
+    data, settings = data_of([1, 9] * 20), training(batch_sentences=4, accumulate=3)
+    taken = islice(data.updates(settings, 1), skip, None)
+    for expected, found in islice(zip(taken, data.updates(settings, 1, skip), strict=True), 6):
+        assert np.array_equal(expected, found)
+
+
+def test_fine_tuning_and_sampler_take_the_rarest_third():
+    text = EncodedText.from_ids([[4, 4], [7], [4, 5], [4], [6, 5], [5, 4, 4]])
+    assert sorted(select(text, "rarest-third")) == [1, 4]
+    assert np.bincount(select(text, "oversampled")).tolist() == [1, 3, 1, 1, 3, 1]
+    data = ParallelData(text, {"only": text}, select(text, "rarest-third"))
+    assert set(np.concatenate(data.batches(training(batch_sentences=1)))) == {1, 4}
+    assert data.updates_per_epoch(training(batch_sentences=1)) == 6
 
 
 @pytest.mark.parametrize(

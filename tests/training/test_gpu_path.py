@@ -8,7 +8,7 @@ from torch._subclasses import FakeTensorMode
 
 from longtail.decoding.settings import Search
 from longtail.decoding.translator import search_all
-from longtail.training.batches import Batch
+from longtail.training.batches import Batch, Update
 
 DATA = task(12, seed=0)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -20,7 +20,7 @@ def take_the_gpu_path(monkeypatch):
 
 def gradients_and_outputs(architecture, device="cpu"):
     model = random_model(architecture.model_copy(update={"dropout": 0.0}), **SIZES).to(device)
-    trainer_for(model.train()).backward([DATA.batch(np.arange(12), model.device)])
+    trainer_for(model.train()).backward(DATA.update([np.arange(12)], model.device))
     search = Search(beam=3, length_penalty=1, precision="fp32")
     outputs = search_all(model, list(DATA.source), dict.fromkeys(SIZES, 0.1), search)
     return [parameter.grad.cpu() for parameter in model.parameters()], outputs
@@ -38,12 +38,15 @@ def test_it_gives_the_cpu_paths_gradients_and_translations(architecture, device,
 
 def test_no_value_is_read_back_in_a_step(architecture, monkeypatch):
     """Fake tensors have shapes but no values, so reading one raises."""
-    real = DATA.batch(np.arange(12), torch.device("cpu"))
+    update = DATA.update([np.arange(12)], torch.device("cpu"))
+    [real] = update.batches
     take_the_gpu_path(monkeypatch)
     with FakeTensorMode() as fake:
         model = random_model(architecture, **SIZES).train()
         targets = {name: fake.from_tensor(ids) for name, ids in real.targets.items()}
-        trainer_for(model).backward([Batch(fake.from_tensor(real.source), targets, real.tokens)])
+        trainer_for(model).backward(
+            Update([Batch(fake.from_tensor(real.source), targets)], update.tokens)
+        )
     assert all(parameter.grad is not None for parameter in model.parameters())
 
 

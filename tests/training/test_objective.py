@@ -1,5 +1,6 @@
 import pytest
 import torch
+from torch.distributions import Categorical
 
 from longtail.kernels.loss import Terms
 from longtail.subwords.vocabulary import PAD
@@ -28,3 +29,30 @@ def test_weight_dropout_falls_back_to_one_without_rescaling():
     assert dropped / loss_of(Objective(Terms()), logits, targets) == pytest.approx(
         0.3 + 0.7 * 3, abs=0.02
     )
+
+
+@pytest.mark.parametrize(
+    ("terms", "formula"),
+    [
+        (Terms(focal_gamma=1), lambda p, gold: -(1 - gold.detach()) * gold.log()),
+        (
+            Terms(focal_gamma=2, focal_offset=1),
+            lambda p, gold: -((1 - gold.detach()) ** 2 + 1) * gold.log(),
+        ),
+        (Terms(entropy_alpha=0.3), lambda p, gold: -gold.log() - 0.3 * Categorical(p).entropy()),
+        (
+            Terms(0.1, focal_gamma=1),
+            lambda p, gold: -0.9 * (1 - gold.detach()) * gold.log() - 0.1 * p.log().mean(1),
+        ),
+    ],
+    ids=["Eq. 3", "Eq. 5", "Eq. 11", "smoothed Eq. 3"],
+)
+def test_the_contrast_objectives_follow_their_formulas(terms, formula):
+    torch.manual_seed(0)
+    features, targets = torch.randn(6, 4, requires_grad=True), torch.randint(1, 9, (6,))
+    projection = torch.nn.Linear(4, 9)
+    p = projection(features).softmax(1)
+    expected = formula(p, p[range(6), targets]).sum()
+    found = Objective(terms).loss(features[None], projection, targets[None])
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(loss, features) for loss in (found, expected)))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,7 +12,8 @@ from longtail.errors import LongtailError
 from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
 from longtail.subwords.vocabulary import BOS, PAD
-from longtail.training.trainer import Hooks
+from longtail.training import loop
+from longtail.training.objective import LIKELIHOOD
 
 CPU = torch.device("cpu")
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -18,8 +21,8 @@ NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA d
 
 def fit(trainer, data, bleus=None, seed=1):
     saved, scores = [], iter(bleus or [0] * 100)
-    hooks = Hooks(lambda: dict.fromkeys(SIZES, next(scores)), saved.append, lambda progress: None)
-    return trainer.fit(data, task(20, seed=9), seed, hooks), saved
+    hooks = loop.Hooks(lambda: dict.fromkeys(SIZES, next(scores)), saved.append, id, id)
+    return loop.fit(trainer, data, task(20, seed=9), seed, hooks), saved
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
@@ -53,7 +56,8 @@ def test_every_decoder_learns_a_generated_task(settings, device):
         assert sum(a == b for a, b in zip(outputs[name], expected, strict=True)) >= 90, name
 
 
-def test_accumulated_gradients_are_of_the_mean_over_decoders_of_the_loss_per_token(architecture):
+@pytest.mark.parametrize("shares", [(1, 1), (3, 1)])
+def test_gradients_are_of_the_mean_over_decoders_of_the_loss_per_token(architecture, shares):
     model, data = random_model(architecture, **SIZES), task(12, seed=0)
     whole = data.batch(np.arange(12), CPU)
     memory, losses = model.encoder(whole.source), []
@@ -62,10 +66,15 @@ def test_accumulated_gradients_are_of_the_mean_over_decoders_of_the_loss_per_tok
         previous = torch.cat([torch.full((12, 1), BOS), targets[:, :-1]], dim=1)
         logits = decoder.projection(decoder(memory, previous))
         losses.append(F.cross_entropy(logits.transpose(1, 2), targets, ignore_index=PAD))
-    expected = torch.autograd.grad(sum(losses) / 2, list(model.parameters()))
+    mean = sum(share * loss for share, loss in zip(shares, losses, strict=True)) / sum(shares)
+    expected = torch.autograd.grad(mean, list(model.parameters()))
 
-    parts = [data.batch(rows, CPU) for rows in (np.arange(3), np.arange(3, 12))]
-    assert trainer_for(model).backward(parts).item() == pytest.approx(sum(losses).item() / 2)
+    trainer = trainer_for(model)
+    trainer.objectives = {
+        n: replace(LIKELIHOOD, share=s) for n, s in zip(SIZES, shares, strict=True)
+    }
+    update = data.update([np.arange(3), np.arange(3, 12)], CPU)
+    assert trainer.backward(update).item() == pytest.approx(mean.item())
     for parameter, gradient in zip(model.parameters(), expected, strict=True):
         torch.testing.assert_close(parameter.grad, gradient, atol=1e-4, rtol=1e-3)
 
@@ -78,7 +87,7 @@ def test_plateaus_lower_the_rate_and_patience_stops_training():
     rates = [v.learning_rate for v in record.validations]
     assert rates == pytest.approx([0.01, 0.01, 0.009, 0.009, 0.0081])
     assert record.best_step == 6
-    assert saved == ["last", "best", "last", "last", "best", "last", "last"]
+    assert saved == [2, 4, 6, 8, 10]
 
 
 def test_epochs_are_counted_in_updates():

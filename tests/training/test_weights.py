@@ -3,8 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from longtail.errors import LongtailError
 from longtail.subwords.encoded import EncodedText
-from longtail.training.weights import delta, frequency_weights
+from longtail.training.settings import Weighting
+from longtail.training.weights import TokenWeights, delta, frequency_weights
 
 COUNTS = np.array([100, 20, 8, 4, 2, 1])
 
@@ -33,3 +35,18 @@ def test_weights_run_up_to_exactly_e(form, temperature):
 
 def test_delta_is_the_excess_of_the_mean_weight():
     assert delta(np.array([3, 1, 0]), np.array([1.0, 2.0, 9.0])) == pytest.approx(5 / 4 - 1)
+
+
+def test_linear_weights_fall_to_zero_and_have_a_mean_of_one_over_seen_types():
+    weights = frequency_weights(np.array([0, 4, 3, 1]), "linear", None)
+    assert weights == pytest.approx([1, 0, 0.75, 2.25])
+
+
+@pytest.mark.parametrize("form", ["exponential", "chi-square"])
+def test_a_target_delta_gives_back_its_temperature(form):
+    zipf = 100_000 // np.arange(1, 5000)
+    wanted = delta(zipf, frequency_weights(zipf, form, 1.75))
+    solved = TokenWeights.of(zipf, Weighting(form=form, delta=wanted)).summary
+    assert (solved.temperature, solved.delta) == pytest.approx((1.75, wanted))
+    with pytest.raises(LongtailError, match=r"a delta of 5 on this text; it ranges from 0\."):
+        TokenWeights.of(zipf, Weighting(form=form, delta=5))

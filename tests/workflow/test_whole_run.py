@@ -1,16 +1,20 @@
 """One tiny study through every stage."""
 
+import hashlib
 import json
 import re
+import shutil
 from html import escape
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
 import sacrebleu
 from generated import write_study
-from running import longtail, snakemake
+from running import SNAKEFILE, longtail, snakemake
 
 from longtail.lines import read_lines
+from longtail.provenance import Provenance
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +46,14 @@ def scores(results):
 
 
 def output(results, system, name):
-    [path] = results.glob(f"translations/toy/*/seed1/{name}.{system}.txt")
+    tail = "-T*" * (system in ("exp", "k2"))
+    [path] = results.glob(f"translations/toy/*/seed1/{name}.{system}{tail}.txt")
     return path
 
 
 def test_every_score_equals_sacrebleu_on_the_written_translations(results, scores):
-    systems = {key[0] for key in scores} - {"reference"}
-    assert len(systems) == 10
+    systems = {key[0] for key in scores if key[1] == "pooled"} - {"reference"}
+    assert len(systems) == 12
     for system in systems:
         for name, parts in {"dev": ["dev"], "2016": ["2016"], "pooled": ["2016", "drawn"]}.items():
             lines = [line for part in parts for line in read_lines(output(results, system, part))]
@@ -72,11 +77,8 @@ def test_each_objective_gives_other_weights(results):
 
 
 def test_tables_report_and_headline_show_the_stored_scores(results, scores, printed):
-    names = ["adaptive-table4", "adaptive-table5", "adaptive-table7", "bmtl-table1", "bmtl-table2"]
-    files = {path.name for path in (results / "tables").glob("[!.]*")}
-    assert files == {f"{name}.{form}" for name in names for form in ("md", "tex", "tsv")}
     page = (results / "report.html").read_text(encoding="utf-8")
-    assert not re.search(r"(src|href)=", page)
+    assert not re.search(r'(src|href)="(?!data:)', page)
 
     baselines = sum(scores[f"baseline1-bpe{n}", "dev", "all", "parameters"] for n in (50, 90))
     cells = [
@@ -112,20 +114,83 @@ def test_the_commands_agree_with_the_workflow(study, results, scores):
         assert found[metric] == pytest.approx(scores["bmtl1-bpe90", "2016", "all", metric])
 
 
-def test_a_second_run_has_nothing_to_do(study, results):
+def test_a_second_run_has_nothing_to_do_and_all_is_done(study, results):
     assert "Nothing to be done" in snakemake(study).stderr
+    assert longtail("status", cwd=study.parent).stdout.endswith("tiny: 11 done\n")
+
+
+def test_results_record_where_they_came_from(study, results):
+    corpus = Provenance.load(results / "corpora/toy/raw/provenance.json")
+    content = (study.parent / "my data/train.en").read_bytes()
+    assert corpus.inputs["my data/train.en"] == hashlib.sha256(content).hexdigest()
+    model = Provenance.load(results / "models/toy/k2-T1.75/seed1/provenance.json")
+    assert (model.settings["seed"], model.versions["torch"]) == (1, version("torch"))
+    assert {"training data", "starting checkpoint", "token weights"} < set(model.inputs)
+    assert model.hardware["threads"] == 1
+
+
+def scheduled(study, *options):
+    result = snakemake(study, "--dry-run", *options)
+    assert result.returncode == 0, result.stderr
+    counts = re.findall(r"^(?!total|all )(\w+) +(\d+)$", result.stdout, re.M)
+    return {rule: int(count) for rule, count in counts}
+
+
+def retrained(count, **others):
+    return {"train": count, "translate": count, "measure": count} | others
 
 
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
         ("adaptive={search: {beam: 2}}", {"translate": 4, "measure": 4}),
-        ("adaptive={systems: {exp: {T: 1}}}", {"train": 1, "translate": 1, "measure": 1}),
+        ("adaptive={systems: {exp: {T: [0.35, 1]}}}", retrained(1, weights=1)),
+        ("adaptive={fine_tuning: {learning_rate: 2e-3}}", retrained(3)),
+        ("adaptive={training: {learning_rate: 2e-3}}", retrained(4)),
+        ("seeds=[1, 2]", retrained(7, measure=12, combine=4)),
         ("bmtl={memt: {radius: 3}}", {"combine": 2, "measure": 2}),
     ],
 )
 def test_a_change_reruns_only_what_depends_on_it(study, results, change, expected):
-    result = snakemake(study, "--dry-run", "--config", change)
-    counts = {rule: int(n) for rule, n in re.findall(r"^(\w+) +(\d+)$", result.stdout, re.M)}
-    del counts["total"]
-    assert counts == expected | {"scores": 1, "tables": 1, "report": 1, "all": 1}
+    assert scheduled(study, "--config", change) == expected | {"scores": 1, "report": 1}
+
+
+@pytest.fixture
+def moved(study, results, tmp_path):
+    return shutil.copytree(study.parent, tmp_path / "elsewhere") / study.name
+
+
+def test_moving_reinstalling_or_editing_a_script_retrains_nothing(moved, tmp_path):
+    assert scheduled(moved, "--config", "device=cpu", "save_minutes=1") == {}
+    for name in ("workflow", "scripts", "envs"):
+        shutil.copytree(SNAKEFILE.parent / name, tmp_path / name, copy_function=shutil.copy)
+    assert scheduled(moved, "--snakefile", shutil.copy(SNAKEFILE, tmp_path)) == {
+        "scores": 1,
+        "report": 1,
+    }
+
+
+def test_changed_text_redoes_its_corpus_but_a_touched_file_does_not(moved):
+    (path := moved.parent / "my data/train.de").touch()
+    assert scheduled(moved) == {}
+    path.write_text(path.read_text().replace("a", "ä"))
+    assert scheduled(moved).items() >= retrained(7, measure=12, corpus=1, text=2).items()
+
+
+def test_tables_are_rebuilt_from_stored_results_without_training(moved):
+    folder = moved.parent / "results/tiny"
+    before = (folder / "tables/adaptive-table4.md").read_text()
+    for name in ("tables", "models", "state"):
+        shutil.rmtree(folder / name)
+    result = snakemake(moved, "tables", "--config", "adaptive={training: {steps: 9}}")
+    assert "these results are of an earlier" in result.stderr
+    assert (folder / "tables/adaptive-table4.md").read_text() == before
+    assert not (folder / "models").exists()
+
+
+def test_snakemakes_own_report_has_the_tables_and_figures(moved):
+    result = snakemake(moved, "--report", "own.html")
+    assert result.returncode == 0, result.stderr
+    page = (moved.parent / "own.html").read_text(encoding="utf-8")
+    assert "adaptive-table4.tsv" in page
+    assert "bmtl-figure2.png" in page

@@ -1,3 +1,21 @@
+rule language_model:
+    input:
+        inputs_of(jobs.LanguageModelJob),
+    output:
+        directory(layout.language_model("{corpus}")),
+    log:
+        layout.logs / "language_model/{corpus}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of(jobs.LanguageModelJob),
+        version=jobs.LanguageModelJob.VERSION,
+    message:
+        "Training MEMT's language model on {wildcards.corpus}"
+    shell:
+        "longtail step language_model {params.job:q} {output:q} 2>{log:q}"
+
+
 rule combine:
     input:
         inputs_of(jobs.CombineJob),
@@ -7,10 +25,11 @@ rule combine:
         layout.logs / "combine/{corpus}/{combination}/seed{seed}.log",
     conda:
         ENVIRONMENT
+    threads: max(1, workflow.cores // max(1, plan.combinations))
     params:
         job=json_of(jobs.CombineJob),
         version=jobs.CombineJob.VERSION,
     message:
         "Combining into {wildcards.combination} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
-        "longtail step combine {params.job:q} {output:q} 2>{log:q}"
+        "longtail step combine {params.job:q} {output:q} --threads {threads} 2>{log:q}"

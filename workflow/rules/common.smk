@@ -1,8 +1,13 @@
 import re
 
+from longtail.settings import SIDES
 from longtail.steps import jobs
 
 ENVIRONMENT = "../../envs/longtail.yaml"
+
+# A global and not a parameter, so that changing these options reruns nothing.
+OPTIONS = session.options
+USES_GPUS = plan.study.device != "cpu"
 
 # Preparation is quick and can refuse its input, so it goes before any training.
 PREPARATION = 20
@@ -16,19 +21,29 @@ def json_of(job):
     return lambda wildcards: job.of(plan, **wildcards).json_text
 
 
+def corpus_files(wildcards):
+    session.require_files(wildcards.corpus)
+    return inputs_of(jobs.CorpusJob)(wildcards)
+
+
+def share_of_cores(wildcards):
+    return plan.threads(wildcards.corpus, wildcards.model, workflow.cores)
+
+
 def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
 
 
-def for_every_run(path, names):
-    return [path(corpus, name, seed) for corpus, seed in plan.runs() for name in names]
+def in_any_experiment(kind):
+    return one_of(name for own in plan.experiments.values() for name in getattr(own, kind))
 
 
 wildcard_constraints:
-    corpus=one_of(plan.study.corpora),
+    download=one_of(plan.downloads),
+    corpus=one_of(plan.experiments),
     side="source|target",
-    vocabulary=one_of(plan.vocabularies),
-    model=one_of(plan.models),
-    combination=one_of(plan.combinations),
-    system=one_of(plan.systems),
+    vocabulary=in_any_experiment("vocabularies"),
+    model=in_any_experiment("models"),
+    combination=in_any_experiment("combinations"),
+    system=in_any_experiment("outputs"),
     seed=r"\d+",

@@ -1,23 +1,22 @@
 rule download:
     output:
-        layout.wheel("{sha256}"),
+        plan.study.downloads / "{download}",
     log:
-        layout.logs / "download/{sha256}.log",
+        layout.logs / "download/{download}.log",
     conda:
         ENVIRONMENT
     priority: PREPARATION
     params:
         job=json_of(jobs.DownloadJob),
-        version=jobs.DownloadJob.VERSION,
     message:
-        "Downloading a wheel of gettext catalogues"
+        "Downloading {output}"
     shell:
-        "longtail step download {params.job:q} {output:q} 2>{log:q}"
+        "longtail step download {params.job:q} {output:q} --options {OPTIONS:q} 2>{log:q}"
 
 
 rule corpus:
     input:
-        inputs_of(jobs.CorpusJob),
+        corpus_files,
     output:
         directory(layout.corpus("{corpus}")),
     log:

@@ -7,13 +7,13 @@ rule translate:
         layout.logs / "translate/{corpus}/{model}/seed{seed}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: plan.threads(wildcards.model, workflow.cores)
+    threads: share_of_cores
     resources:
-        device=plan.study.device,
+        gpu=int(USES_GPUS),
     params:
         job=json_of(jobs.TranslateJob),
         version=jobs.TranslateJob.VERSION,
     message:
         "Translating with {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
-        "longtail step translate {params.job:q} {output:q} --threads {threads} --device {resources.device} 2>{log:q}"
+        "longtail step translate {params.job:q} {output:q} --threads {threads} --options {OPTIONS:q} 2>{log:q}"

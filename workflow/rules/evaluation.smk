@@ -18,19 +18,22 @@ rule measure:
 
 rule scores:
     input:
-        measurements=for_every_run(layout.measurements, plan.systems),
-        models=for_every_run(layout.model, plan.models),
-        corpora=[layout.corpus(corpus) for corpus in plan.study.corpora],
-        rarity=[layout.subwords(c, plan.rarity_vocabulary.name) for c in plan.study.corpora],
+        measurements=[layout.measurements(*run) for run in plan.outputs],
+        models=[layout.model(*run) for run in plan.trainings],
+        corpora=[layout.corpus(corpus) for corpus in plan.experiments],
+        texts=[layout.text(corpus, side) for corpus in plan.experiments for side in SIDES],
+        rarity=[layout.subwords(c, e.rarity_vocabulary.name) for c, e in plan.experiments.items()],
     output:
-        layout.scores,
+        scores=layout.scores,
+        summary=layout.summary,
+        examples=layout.examples,
     log:
         layout.logs / "scores.log",
     conda:
         ENVIRONMENT
     params:
-        study=plan.study.model_dump_json(),
+        study=session.study_json,
     message:
-        "Writing {output}"
+        "Writing {output.scores}"
     script:
         "../../scripts/scores.py"

@@ -1,34 +1,45 @@
-rule tables:
-    input:
-        scores=layout.scores,
-    output:
-        directory(layout.tables),
-    log:
-        layout.logs / "tables.log",
-    conda:
-        ENVIRONMENT
-    params:
-        study=plan.study.model_dump_json(),
-    message:
-        "Writing {output}"
-    script:
-        "../../scripts/tables.py"
-
-
 rule report:
     input:
         scores=layout.scores,
-        models=for_every_run(layout.model, plan.models),
-        corpora=[layout.corpus(corpus) for corpus in plan.study.corpora],
+        summary=layout.summary,
+        examples=layout.examples,
     output:
-        layout.report,
+        tables=report(
+            directory(layout.tables),
+            patterns=["{name}.tsv"],
+            caption="../report/table.rst",
+            category="Tables",
+        ),
+        figures=report(
+            directory(layout.figures),
+            patterns=["{name}.png"],
+            caption="../report/figure.rst",
+            category="Figures",
+        ),
+        page=report(layout.report, caption="../report/page.rst", category="Report"),
     log:
         layout.logs / "report.log",
     conda:
         ENVIRONMENT
     params:
-        study=plan.study.model_dump_json(),
+        folder=lambda wildcards, input: Path(input.scores).parent,
     message:
-        "Writing {output}"
+        "Writing the tables, the figures and {output.page}"
+    script:
+        "../../scripts/report.py"
+
+
+rule tables:
+    """Rebuild the tables, figures and report from the stored scores, whatever has changed since."""
+    input:
+        [] if layout.summary.exists() else layout.summary,
+    log:
+        layout.logs / "tables.log",
+    conda:
+        ENVIRONMENT
+    params:
+        folder=lambda wildcards: layout.root,
+    message:
+        "Rebuilding the tables from {params.folder}"
     script:
         "../../scripts/report.py"

@@ -5,9 +5,9 @@ rule subwords:
         directory(layout.subwords("{corpus}", "{vocabulary}")),
     log:
         layout.logs / "subwords/{corpus}/{vocabulary}.log",
+    priority: PREPARATION
     conda:
         ENVIRONMENT
-    priority: PREPARATION
     params:
         job=json_of(jobs.SubwordsJob),
         version=jobs.SubwordsJob.VERSION,

@@ -5,10 +5,10 @@ rule text:
         directory(layout.text("{corpus}", "{side}")),
     log:
         layout.logs / "text/{corpus}/{side}.log",
+    priority: PREPARATION
     conda:
         ENVIRONMENT
-    priority: PREPARATION
-    threads: max(1, workflow.cores // (2 * len(plan.study.corpora)))
+    threads: max(1, workflow.cores // (2 * len(plan.experiments)))
     params:
         job=json_of(jobs.TextJob),
         version=jobs.TextJob.VERSION,

@@ -1,20 +1,39 @@
+rule weights:
+    input:
+        inputs_of(jobs.WeightsJob),
+    output:
+        directory(layout.weights("{corpus}", "{model}")),
+    log:
+        layout.logs / "weights/{corpus}/{model}.log",
+    conda:
+        ENVIRONMENT
+    priority: PREPARATION
+    params:
+        job=json_of(jobs.WeightsJob),
+        version=jobs.WeightsJob.VERSION,
+    message:
+        "Weighing the tokens of {wildcards.model} ({wildcards.corpus})"
+    shell:
+        "longtail step weights {params.job:q} {output:q} 2>{log:q}"
+
+
 rule train:
     input:
         inputs_of(jobs.TrainJob),
     output:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
     log:
-        layout.logs / "train/{corpus}/{model}/seed{seed}.log",
+        layout.training_log("{corpus}", "{model}", "{seed}"),
     conda:
         ENVIRONMENT
     priority: 10
-    threads: lambda wildcards: plan.threads(wildcards.model, workflow.cores)
+    threads: share_of_cores
     resources:
-        device=plan.study.device,
+        gpu=plan.study.gpus * USES_GPUS,
     params:
         job=json_of(jobs.TrainJob),
         version=jobs.TrainJob.VERSION,
     message:
         "Training {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed}); log: {log}"
     shell:
-        "longtail step train {params.job:q} {output:q} --threads {threads} --device {resources.device} 2>{log:q}"
+        "longtail step train {params.job:q} {output:q} --threads {threads} --options {OPTIONS:q} 2>{log:q}"

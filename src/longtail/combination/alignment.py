@@ -4,13 +4,15 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import snowballstemmer
 
 Stemmer = Callable[[str], str]
 
-_BEAM = 40
+_BEAM, _NEAREST = 40, 12
+_PLAIN_MARKS = str.maketrans("„“”«»‚‘’‹›–—", "\"\"\"\"\"'''''--")
 _SNOWBALL_NAMES = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
     "en": "english", "es": "spanish", "et": "estonian", "eu": "basque", "fi": "finnish",
@@ -25,11 +27,12 @@ class Link(NamedTuple):
     exact: bool
 
 
+@cache
 def stemmer_for(language: str) -> Stemmer:
-    """Without a Snowball stemmer for the language, all links are exact."""
-    if (name := _SNOWBALL_NAMES.get(language)) not in snowballstemmer.algorithms():
-        return str
-    return cache(snowballstemmer.stemmer(name).stemWord)
+    """All styles of a quote or a dash have one stem, with or without a Snowball stemmer."""
+    name = _SNOWBALL_NAMES.get(language)
+    stem = snowballstemmer.stemmer(name).stemWord if name in snowballstemmer.algorithms() else str
+    return cache(lambda word: str(stem(word.translate(_PLAIN_MARKS))))
 
 
 def align(left: Sequence[str], right: Sequence[str], stem: Stemmer) -> dict[int, Link]:
@@ -50,6 +53,10 @@ class _Partial(NamedTuple):
 def _extend(left: Sequence[str], right: Sequence[str], fixed: dict[int, int]) -> dict[int, int]:
     """Add links between equal words to `fixed`, by a beam search from left to right."""
     taken = set(fixed.values())
+    if not {w for i, w in enumerate(left) if i not in fixed} & {
+        w for j, w in enumerate(right) if j not in taken
+    }:
+        return fixed
     free = defaultdict(list)
     for j, word in enumerate(right):
         if j not in taken:
@@ -60,10 +67,12 @@ def _extend(left: Sequence[str], right: Sequence[str], fixed: dict[int, int]) ->
     beam = {(0, -1): _Partial(0, 0, ())}
     for i, word in enumerate(left):
         successors: dict[tuple[int, int], _Partial] = {}
+        nearest = sorted(free[word], key=lambda j: abs(i - j))
+        own = sum(1 << j for j in nearest)
         for (used, last), partial in beam.items():
-            options = [fixed[i]] if i in fixed else [j for j in free[word] if not used >> j & 1]
-            if i not in fixed and unlinked[word] > len(options):
-                options.append(-1)  # only a surplus word may go unlinked
+            options = (
+                [fixed[i]] if i in fixed else _options(nearest, own, used, last, unlinked[word])
+            )
             for j in options:
                 key = (used | 1 << j if j >= 0 else used, j)
                 successor = _Partial(
@@ -75,3 +84,12 @@ def _extend(left: Sequence[str], right: Sequence[str], fixed: dict[int, int]) ->
         unlinked[word] -= i not in fixed
         beam = dict(heapq.nsmallest(_BEAM, successors.items(), key=lambda item: item[1]))
     return {i: j for i, j in enumerate(min(beam.values()).links) if j >= 0}
+
+
+def _options(nearest: list[int], own: int, used: int, last: int, unlinked: int) -> list[int]:
+    """Only the nearest few, or a line that repeats one word would take cubic time."""
+    options = list(islice((j for j in nearest if not used >> j & 1), _NEAREST))
+    unused = own & ~used
+    if unused >> (last + 1) & 1 and last + 1 not in options:
+        options.append(last + 1)
+    return options + [-1] * (unlinked > unused.bit_count())  # only a surplus word may go unlinked

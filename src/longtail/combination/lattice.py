@@ -1,115 +1,128 @@
-"""MEMT's search space for one sentence: which words may come next, and what they match."""
+"""The translations of one sentence, aligned: MEMT's search space."""
 
+import zlib
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from longtail.combination.alignment import Link, Stemmer, align
-from longtail.combination.words import Word, split_words
+import numpy as np
 
-# For each system: exact 1- and 2-grams, then 1-, 2- and 3-grams through links of any kind.
-MATCH_FEATURES = 5
+from longtail.combination.alignment import align, stemmer_for
+from longtail.combination.compiled import Array
+from longtail.combination.language_model import END, START, UNKNOWN
+from longtail.combination.words import Word, join_words, split_words
 
 # split_words cannot make these, so they link only to each other.
 _BOS, _EOS = Word("sentence start"), Word("sentence end")
-
-Used = tuple[int, ...]  # for each system, its used positions as bits
-
-
-class Run(NamedTuple):
-    """How the end of the output matches one system, as far as later features can tell."""
-
-    position: int = -1
-    exact: bool = False
-    length: int = 0  # up to 2
+_FULL_STOPS = frozenset(".!?…:。！？")
 
 
-class Phrase(NamedTuple):
-    """A word and the punctuation after it, which are emitted together."""
+class Graph(NamedTuple):
+    """The systems' words end to end, each system's between a BOS and an EOS."""
 
-    system: int
-    start: int
-    end: int
+    starts: Array  # [K + 1]
+    links: Array  # [N, K]: where each word stands in each system, or -1
+    exact: Array  # [N, K]
+    punctuation: Array  # [N]
+    lm_words: Array  # [N]
+    hashes: Array  # [N], of the lowercased words
+
+
+class Surface(NamedTuple):
+    """How words are spelt and where BLEU's tokens end, for tuning."""
+
+    hashes: Array  # [N, 2]: within a sentence, and opening one
+    opens: Array  # [N]: whether the next word opens a sentence
+    joins_next: Array  # [N]
+    joins_last: Array  # [N]
 
 
 class Lattice:
-    def __init__(self, lines: Sequence[str], stem: Stemmer, radius: int) -> None:
-        self.radius = radius
-        self.systems = [[_BOS, *split_words(line), _EOS] for line in lines]
-        texts = [[word.text for word in words] for words in self.systems]
-        # links[a][i][b] is where word i of system a stands in system b.
-        self.links = [
-            [{a: Link(i, exact=True)} for i in range(len(words))] for a, words in enumerate(texts)
-        ]
-        for a, b in combinations(range(len(lines)), 2):
-            for i, link in align(texts[a], texts[b], stem).items():
-                self.links[a][i][b] = link
-                self.links[b][link.position][a] = Link(i, link.exact)
+    def __init__(self, lines: Sequence[str], language: str, lm_ids: Mapping[str, int]) -> None:
+        systems = [[_BOS, *split_words(line), _EOS] for line in lines]
+        self.lines, self.words = lines, [word for words in systems for word in words]
+        starts = np.cumsum([0, *map(len, systems)])
+        links = np.full((len(self.words), len(systems)), -1, np.int32)
+        for system, (start, end) in enumerate(pairwise(starts)):
+            links[start:end, system] = range(start, end)
+        exact, stem = links >= 0, stemmer_for(language)
+        folded = [[word.folded for word in words] for words in systems]
+        for a, b in combinations(range(len(systems)), 2):
+            for i, link in align(folded[a], folded[b], stem).items():
+                here, there = starts[a] + i, starts[b] + link.position
+                links[here, b], links[there, a] = there, here
+                exact[here, b] = exact[there, a] = link.exact
 
-    def next_phrases(self, used: Used) -> list[Phrase]:
-        """One for each system, from its frontier."""
-        phrases = []
-        for system, bits in enumerate(used):
-            start = _frontier(bits)
-            phrases.append(Phrase(system, start, self._skip_punctuation(system, start + 1)))
-        return phrases
+        texts, special = (
+            [text for own in folded for text in own],
+            {_BOS.text: START, _EOS.text: END},
+        )
+        self.graph = Graph(
+            starts,
+            links,
+            exact,
+            np.array([word.is_punctuation for word in self.words]),
+            np.array([special.get(text) or lm_ids.get(text, UNKNOWN) for text in texts]),
+            np.array(list(map(_hash, texts))),
+        )
+        self._opens = _opens(self.words)
+        self._spellings = [self._vote(position) for position in range(len(self.words))]
 
-    def is_final(self, phrase: Phrase) -> bool:
-        return self.systems[phrase.system][phrase.start] is _EOS
+    def text(self, path: Sequence[int]) -> str:
+        """`path` runs from a BOS to an EOS."""
+        return join_words(
+            [
+                self.words[own]._replace(text=self._spellings[own][self._opens[last]])
+                for last, own in pairwise(path[:-1])
+            ]
+        )
 
-    def count_words(self, phrase: Phrase) -> int:
-        return phrase.end - phrase.start - (phrase.start == 0) - self.is_final(phrase)
+    def surface(self, lowercase: bool) -> Surface:
+        return _surface(self.words, self._spellings, lowercase)
 
-    def use(self, used: Used, phrase: Phrase) -> Used:
-        """Use up a phrase, its links, stranded punctuation and all that lags beyond the radius."""
-        bits = list(used)
-        for links in self.links[phrase.system][phrase.start : phrase.end]:
-            for system, link in links.items():
-                bits[system] |= 1 << link.position
-        bits = [self._advance(system, own, 0) for system, own in enumerate(bits)]
-        nearest = max(map(_frontier, bits)) - self.radius
-        return tuple(self._advance(system, own, nearest) for system, own in enumerate(bits))
+    def _vote(self, position: int) -> tuple[str, str]:
+        """The casing of most exact links, within a sentence and opening one. Its own wins a tie."""
+        linked: list[int] = self.graph.links[position][self.graph.exact[position]].tolist()
+        voters = sorted(linked, key=lambda other: other != position)
+        if len({self.words[voter].text for voter in voters}) == 1:
+            return self.words[position].text, self.words[position].text
 
-    def match(self, runs: tuple[Run, ...], phrase: Phrase) -> tuple[tuple[Run, ...], list[int]]:
-        """The runs after a phrase, and the match features that it adds."""
-        features = [0] * (MATCH_FEATURES * len(runs))
-        for links in self.links[phrase.system][phrase.start : phrase.end]:
-            after = [Run()] * len(runs)
-            for system, (position, exact) in links.items():
-                run = runs[system] if runs[system].position == position - 1 else Run()
-                matched = (exact, exact and run.exact, True, run.length >= 1, run.length >= 2)
-                for feature, count in enumerate(matched, MATCH_FEATURES * system):
-                    features[feature] += count
-                after[system] = Run(position, exact, min(run.length + 1, 2))
-            runs = tuple(after)
-        return runs, features
+        def winner(opening: bool) -> str:
+            alike = [voter for voter in voters if self._opens[voter - 1] == opening]
+            return Counter(self.words[voter].text for voter in alike or voters).most_common(1)[0][0]
 
-    def words(self, phrase: Phrase) -> list[Word]:
-        """Each in the casing that most of its exact links have, its own winning a tie."""
-        words = []
-        for i in range(phrase.start, phrase.end):
-            if (word := self.systems[phrase.system][i]) not in (_BOS, _EOS):
-                links = self.links[phrase.system][i].items()
-                votes = Counter(self.systems[s][j].text for s, (j, exact) in links if exact)
-                words.append(word._replace(text=votes.most_common(1)[0][0]))
-        return words
-
-    def _skip_punctuation(self, system: int, position: int) -> int:
-        words = self.systems[system]
-        while position < len(words) and words[position].is_punctuation:
-            position += 1
-        return position
-
-    def _advance(self, system: int, bits: int, position: int) -> int:
-        """Move a frontier to a word at `position` or later, but never past the end."""
-        words = self.systems[system]
-        bits |= (1 << min(max(position, 0), len(words) - 1)) - 1
-        while words[frontier := _frontier(bits)].is_punctuation:
-            bits |= 1 << frontier
-        return bits
+        return winner(False), winner(True)
 
 
-def _frontier(bits: int) -> int:
-    """The first unused position."""
-    return (~bits & (bits + 1)).bit_length() - 1
+def surface_of(line: str, lowercase: bool) -> Surface:
+    """Of a reference."""
+    words = [_BOS, *split_words(line), _EOS]
+    return _surface(words, [(word.text, word.text) for word in words], lowercase)
+
+
+def _surface(
+    words: Sequence[Word], spellings: Sequence[tuple[str, str]], lowercase: bool
+) -> Surface:
+    joins = np.array([not word.is_token_alone for word in words])
+    return Surface(
+        np.array(
+            [[_hash(text.lower() if lowercase else text) for text in own] for own in spellings]
+        ),
+        np.array(_opens(words)),
+        joins & np.array([not word.after for word in words]),
+        joins,
+    )
+
+
+def _opens(words: Sequence[Word]) -> list[bool]:
+    opens: list[bool] = []
+    for word in words:
+        opens.append(
+            word is _BOS or word.text in _FULL_STOPS or (word.is_punctuation and opens[-1])
+        )
+    return opens
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode())

@@ -1,74 +1,150 @@
-"""Beam search through a lattice, with a beam for each output length."""
+"""Beam search through a lattice, with a beam for each output length, and its n-best list."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache
-from operator import mul
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+import numpy as np
 
-from longtail.combination.lattice import MATCH_FEATURES, Lattice, Phrase, Run, Used
-from longtail.combination.words import join_words
+from longtail.combination.compiled import Array, compiled, mix
+from longtail.combination.language_model import END, Automaton
+from longtail.combination.lattice import Graph
+from longtail.combination.moves import first_state, move
 
-
-class Weights(BaseModel):
-    length: float
-    matches: tuple[float, ...]  # MATCH_FEATURES for each system
-
-    @classmethod
-    def uniform(cls, systems: int, length: float) -> Self:
-        """A word on which all systems agree, in context, earns 1 before its length weight."""
-        features = MATCH_FEATURES * systems
-        return cls(length=length, matches=(1 / features,) * features)
-
-
-class Candidate(NamedTuple):
-    score: float
-    phrases: tuple[Phrase, ...]
+# An arc is one step. The best arc into a state stands for that state, and the rest are its rivals.
+_ARC = np.dtype(
+    [
+        ("score", np.float64),
+        ("state", np.int64),  # a hash; then, if it survives the beam, its row of states
+        ("words", np.int64),  # a hash of the output so far
+        ("parent", np.int32),
+        ("system", np.int32),
+        ("next", np.int32),  # in its stack, and then among the rivals
+    ],
+    align=True,
+)
 
 
-State = tuple[Used, tuple[Run, ...]]
+class Outputs(NamedTuple):
+    """Best first, and each with other words."""
+
+    positions: Array  # of all the outputs, end to end
+    ends: Array
+    features: Array  # [outputs, 5K + 3]
+
+    def path(self, number: int) -> list[int]:
+        return list(
+            self.positions[self.ends[number - 1] if number else 0 : self.ends[number]].tolist()
+        )
 
 
-def search(lattice: Lattice, weights: Weights, beam: int) -> Candidate:
-    @cache
-    def moves(used: Used) -> list[tuple[Phrase, int, Used | None]]:
-        return [
-            (p, lattice.count_words(p), None if lattice.is_final(p) else lattice.use(used, p))
-            for p in lattice.next_phrases(used)
-        ]
-
-    @cache
-    def reward(runs: tuple[Run, ...], phrase: Phrase) -> tuple[tuple[Run, ...], float]:
-        runs, features = lattice.match(runs, phrase)
-        return runs, sum(map(mul, features, weights.matches))
-
-    systems = len(lattice.systems)
-    best = Candidate(-float("inf"), ())
-    # Candidates with the same state have the same future, so only the best is kept.
-    stacks: dict[int, dict[State, Candidate]] = defaultdict(dict)
-    stacks[0][(0,) * systems, (Run(),) * systems] = Candidate(0.0, ())
-    while stacks:
-        length = min(stacks)
-        kept = heapq.nlargest(beam, stacks.pop(length).items(), key=lambda item: item[1].score)
-        for (used, runs), candidate in kept:
-            for phrase, words, used_after in moves(used):
-                runs_after, matches = reward(runs, phrase)
-                score = candidate.score + matches + weights.length * words
-                if used_after is None:
-                    if score > best.score:
-                        best = Candidate(score, (*candidate.phrases, phrase))
-                    continue
-                stack, state = stacks[length + words], (used_after, runs_after)
-                if state not in stack or score > stack[state].score:
-                    stack[state] = Candidate(score, (*candidate.phrases, phrase))
-    return best
+def search(
+    graph: Graph, model: Automaton, weights: Array, beam: int, radius: int, n: int
+) -> Outputs:
+    arcs, best = _explore(graph, model, weights, beam, radius)
+    return Outputs(*_best_paths(graph, model, radius, arcs, best, n, len(weights)))
 
 
-def combine(lattices: Sequence[Lattice], weights: Weights, beam: int) -> list[str]:
-    return [
-        join_words([w for p in search(lattice, weights, beam).phrases for w in lattice.words(p)])
-        for lattice in lattices
-    ]
+@compiled
+def _explore(
+    graph: Graph, model: Automaton, weights: Array, beam: int, radius: int
+) -> tuple[Any, int]:
+    """All the arcs tried, and the best of those that end the sentence."""
+    systems, done = len(graph.starts) - 1, graph.starts[-1]
+    state, features = first_state(graph), np.zeros(len(weights))
+    arcs, states = np.zeros(1024, _ARC), np.empty((256, len(state)), np.int64)
+    stacks = np.zeros(done + 1, np.int64)  # the newest arc of each output length; 0 for none
+    states[0], arc_count, state_count = state, 1, 1
+    for length in range(done):
+        kept = _survivors(arcs, stacks[length], beam) if length else np.zeros(1, np.int64)
+        while arc_count + systems * len(kept) > len(arcs):
+            arcs = np.concatenate((arcs, arcs))
+        while state_count + len(kept) > len(states):
+            states = np.concatenate((states, states))
+        for parent in kept:
+            if parent:  # only a survivor's state is stored, so its step is taken again
+                states[state_count] = states[arcs[arcs[parent].parent].state]
+                move(graph, model, radius, arcs[parent].system, states[state_count], features)
+                arcs[parent].state = state_count
+                state_count += 1
+            for system in range(systems):
+                for cell in range(len(state)):
+                    state[cell] = states[arcs[parent].state, cell]
+                features[:] = 0
+                start, end = move(graph, model, radius, system, state, features)
+                arc, is_final = arcs[arc_count], graph.lm_words[start] == END
+                arc.parent, arc.system, arc.state = parent, system, 1
+                arc.score, arc.words = arcs[parent].score, arcs[parent].words
+                for feature in range(len(weights)):
+                    arc.score += weights[feature] * features[feature]
+                for cell in range(0 if is_final else len(state)):
+                    arc.state = mix(arc.state, state[cell])
+                for position in range(start, end):
+                    arc.words = mix(arc.words, graph.hashes[position])
+                stack = done if is_final else length + end - start
+                arc.next, stacks[stack] = stacks[stack], arc_count
+                arc_count += 1
+    return arcs, _survivors(arcs, stacks[done], 1)[0]
+
+
+@compiled
+def _survivors(arcs: Any, newest: int, beam: int) -> Array:
+    """The best arc into each of a stack's best states. The others become their rivals."""
+    members = []
+    while newest:
+        members.append(newest)
+        newest = arcs[newest].next
+    stack = np.array(members[::-1], np.int64)
+    costs = np.array([-arcs[member].score for member in stack], np.float64)
+    winners, outputs, kept = {0: 0}, {0}, members[:0]
+    for member in stack[np.argsort(costs, kind="mergesort")]:
+        arc = arcs[member]
+        output = mix(arc.state, arc.words)
+        if output in outputs:  # the same words, taken from another system
+            continue
+        if arc.state in winners:
+            winner = winners[arc.state]
+            arc.next, arcs[winner].next = arcs[winner].next, member
+        elif len(kept) < beam:
+            arc.next, winners[arc.state] = 0, member
+            kept.append(member)
+        else:
+            continue
+        outputs.add(output)
+    return np.array(kept, np.int64)
+
+
+@compiled
+def _best_paths(
+    graph: Graph, model: Automaton, radius: int, arcs: Any, best: int, n: int, width: int
+) -> tuple[Array, Array, Array]:
+    """Each path is an earlier one with one more arc swapped for a rival, nearer the start."""
+    positions, ends, features = [0][:0], [0][:0], np.zeros((n, width))
+    paths, seen = [np.zeros(0, np.int64)], {0}
+    queue = [(-arcs[best].score, 0, 0, np.int64(best))]  # cost, earlier path, arcs kept, rival
+    while queue and len(ends) < n and len(paths) <= 5 * n:
+        cost, earlier, shared, arc = heapq.heappop(queue)
+        backwards = list(paths[earlier][:shared])
+        while arc:
+            # A rival's own rivals were queued together with it.
+            rival = arcs[arc].next if n > 1 and (len(backwards) > shared or not earlier) else 0
+            while rival:
+                loss = arcs[arc].score - arcs[rival].score
+                heapq.heappush(queue, (cost + loss, len(paths), len(backwards), np.int64(rival)))
+                rival = arcs[rival].next
+            backwards.append(arc)
+            arc = np.int64(arcs[arc].parent)
+        paths.append(np.array(backwards, np.int64))
+
+        state, own, words, before = first_state(graph), np.zeros(width), 0, len(positions)
+        for step in backwards[::-1]:
+            start, end = move(graph, model, radius, arcs[step].system, state, own)
+            for position in range(start, end):
+                positions.append(position)
+                words = mix(words, graph.hashes[position])
+        if words in seen:
+            del positions[before:]
+        else:
+            seen.add(words)
+            features[len(ends)] = own
+            ends.append(len(positions))
+    return np.array(positions), np.array(ends), features[: len(ends)]

@@ -1,10 +1,15 @@
-"""How widely MEMT searches."""
+"""How MEMT searches and is tuned."""
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from longtail.settings import Settings
 
 
 class Memt(Settings):
-    beam: int = Field(20, ge=1, le=5000)
-    radius: int = Field(7, ge=1)  # in words
+    beam: int = Field(100, ge=1, le=5000)
+    radius: int = Field(7, ge=1, le=1000)  # in words
+    nbest: int = Field(100, ge=1, le=5000)
+    rounds: int = Field(10, ge=1, le=100)
+    seed: NonNegativeInt = 1
+    language_model: str = "trained"  # or none, or the path of an ARPA file
+    order: int = Field(4, ge=1, le=9)  # of a trained one

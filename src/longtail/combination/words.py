@@ -1,41 +1,52 @@
 """Words that remember their spacing, so that a combination is spaced as its inputs were."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
-# A character of an unspaced script, a number, a word with any elision mark (l'), or a symbol.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_WORD = regex.compile(
-    rf"(?V1)(\s*)({_UNSPACED}|\d+(?:[.,:]\d+)+|[\w--{_UNSPACED}]+(?:['’](?=\w))?|\S)(?=(\s*))"
-)
+_LETTERS = rf"[\w--{_UNSPACED}]+"
+# Hyphens, apostrophes and a number's separators stay inside a word, or the search could join
+# halves of different words.
+_INNER = r"[-'’]|(?<=\d)[.,:](?=\d)"
+_WORD = regex.compile(rf"(?V1)({_UNSPACED}|{_LETTERS}(?:(?:{_INNER}){_LETTERS})*|\S)(\s*)")
 _LETTER = regex.compile(r"\w")
-_STANDS_APART = regex.compile(rf"(?V1)[\w--{_UNSPACED}]{{2}}")
+_TWO_LETTERS = regex.compile(rf"(?V1)[\w--{_UNSPACED}]{{2}}")
+_ENDS_UNSPACED = regex.compile(rf"(?:{_UNSPACED}\W*|[\u3000-\u303f\uff00-\uffef])$")
+# As in sacreBLEU's tokenisers, which leave typographic marks on their words.
+_TOKEN_ALONE = regex.compile(
+    rf"(?V1)[[!-~]--[[:alnum:]'-]]|{_UNSPACED}|[\u3000-\u303f\uff00-\uffef]"
+)
 
 
 class Word(NamedTuple):
     text: str
-    before: str = ""  # the white space on each side of it
-    after: str = ""
+    after: str = " "  # the white space that follows it
 
     @property
     def is_punctuation(self) -> bool:
         return not _LETTER.match(self.text)
 
+    @property
+    def is_token_alone(self) -> bool:
+        return bool(_TOKEN_ALONE.fullmatch(self.text))
+
+    @property
+    def folded(self) -> str:
+        return unicodedata.normalize("NFC", self.text).lower()
+
 
 def split_words(line: str) -> list[Word]:
-    return [Word(text, before, after) for before, text, after in _WORD.findall(line.rstrip())]
+    ending = "" if _ENDS_UNSPACED.search(line[-20:].rstrip()) else " "
+    return [Word(*found) for found in _WORD.findall(line.rstrip() + ending)]
 
 
 def join_words(words: Sequence[Word]) -> str:
-    spaced = (_space(left, right) + right.text for left, right in pairwise(words))
+    def space(left: Word, right: Word) -> str:
+        return left.after or " " * bool(_TWO_LETTERS.match(left.text[-1] + right.text[0]))
+
+    spaced = (space(left, right) + right.text for left, right in pairwise(words))
     return words[0].text + "".join(spaced) if words else ""
-
-
-def _space(left: Word, right: Word) -> str:
-    """Neighbours from different systems may disagree. Punctuation knows its own spacing."""
-    if _STANDS_APART.match(left.text[-1] + right.text[0]):
-        return left.after or right.before or " "
-    return right.before if right.is_punctuation else left.after

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import regex
 
-from longtail.corpus.readers import Pair
+from longtail.corpus.formats import Row
 from longtail.corpus.settings import Cleaning
 
 Fault = Literal["empty", "overlong", "ill-matched", "leaked", "duplicate"]
@@ -15,10 +15,11 @@ Fault = Literal["empty", "overlong", "ill-matched", "leaked", "duplicate"]
 # the scripts that are written without spaces.
 _WORD = regex.compile(r"(?V1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S")
 _NOT_A_WORD = regex.compile(r"\W+")
+_EXAMPLES, _EXAMPLE_LENGTH = 3, 200
 
 
-def count_words(text: str) -> int:
-    return len(_WORD.findall(text))
+def count_words(text: str, punctuation: bool = True) -> int:
+    return len(_WORD.findall(text if punctuation else _NOT_A_WORD.sub(" ", text)))
 
 
 def source_key(source: str) -> str:
@@ -31,16 +32,23 @@ class Cleaner:
 
     def __init__(self, limits: Cleaning, held_out_sources: Iterable[str]) -> None:
         self.dropped: dict[Fault, int] = dict.fromkeys(get_args(Fault), 0)
+        self.examples: dict[Fault, list[Row]] = {fault: [] for fault in self.dropped}
         self._limits = limits
-        self._held_out = {source_key(source) for source in held_out_sources}
+        self._was_met = dict.fromkeys(map(source_key, held_out_sources), False)
         self._seen: set[bytes] = set()
 
-    def clean(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+    def clean(self, pairs: Iterable[Row]) -> Iterator[Row]:
         for pair in pairs:
             if fault := self._fault(*pair):
                 self.dropped[fault] += 1
+                if self.dropped[fault] <= _EXAMPLES:
+                    self.examples[fault].append(tuple(side[:_EXAMPLE_LENGTH] for side in pair))
             else:
                 yield pair
+
+    def has_met(self, held_out_source: str) -> bool:
+        """Whether a pair was dropped for leaking this source."""
+        return self._was_met[source_key(held_out_source)]
 
     def _fault(self, source: str, target: str) -> Fault | None:
         shorter, longer = sorted((count_words(source), count_words(target)))
@@ -50,7 +58,8 @@ class Cleaner:
             return "overlong"
         if longer > self._limits.max_ratio * shorter:
             return "ill-matched"
-        if source_key(source) in self._held_out:
+        if (key := source_key(source)) in self._was_met:
+            self._was_met[key] = True
             return "leaked"
         digest = hashlib.blake2b(f"{source}\t{target}".encode(), digest_size=12).digest()
         if digest in self._seen:

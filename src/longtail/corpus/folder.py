@@ -1,14 +1,18 @@
 """A corpus made ready: cleaned training pairs beside untouched dev and test sets."""
 
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from longtail.corpus.cleaning import Cleaner, Fault
-from longtail.corpus.readers import Pair, read_pairs
-from longtail.corpus.settings import Corpus, Split
+from longtail.corpus.formats import Row
+from longtail.corpus.parts import Part, Split
+from longtail.corpus.readers import Reader
+from longtail.corpus.settings import Corpus
 from longtail.corpus.splitting import draw
 from longtail.errors import LongtailError
+from longtail.lines import read_lines
 from longtail.settings import Side
 from longtail.stored import Stored
 
@@ -19,37 +23,53 @@ class CorpusCounts(Stored):
     read: int
     split_off: int
     dropped: dict[Fault, int]
+    examples: dict[Fault, list[Row]]
     pairs: dict[str, int]  # by set
+    references: dict[str, int]  # by dev or test set
+    overlap: dict[str, int]  # the set's sources that training data had before cleaning
+    notes: list[str]
 
 
 def raw_text(folder: Path, name: str, side: Side) -> Path:
-    return folder / f"{name}.{side}.txt"
+    """The target is the first reference."""
+    return _column(folder, name, int(side == "target"))
 
 
-def build_corpus(
-    corpus: Corpus, training_pairs: Callable[[], Iterable[Pair]], folder: Path
-) -> CorpusCounts:
-    """`training_pairs` is called once for each pass over the data."""
+def reference_files(folder: Path, name: str) -> list[Path]:
+    return list(takewhile(Path.exists, (_column(folder, name, column) for column in count(1))))
+
+
+def read_references(folder: Path, name: str) -> list[list[str]]:
+    return [list(read_lines(path)) for path in reference_files(folder, name)]
+
+
+def _column(folder: Path, name: str, column: int) -> Path:
+    return folder / f"{name}.{('source', 'target', f'target{column}')[min(column, 2)]}.txt"
+
+
+def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
+    def training_pairs() -> Iterator[Row]:
+        for part in corpus.train:
+            for source, *targets in _some(reader.rows(part), part):
+                yield from ((source, target) for target in targets)
+
+    splits = {name: part for name, part in corpus.held_out.items() if isinstance(part, Split)}
     sets = {
-        name: list(read_pairs(part, corpus.languages))
+        name: list(_some(reader.rows(part), part))
         for name, part in corpus.held_out.items()
-        if not isinstance(part, Split)
+        if name not in splits
     }
-    drawn: set[Pair] = set()
-    for name, part in corpus.held_out.items():
-        if isinstance(part, Split):
-            sets[name] = draw(training_pairs(), part, corpus.split_seed, chain(*sets.values()))
-            if len(sets[name]) < part.split:
-                raise LongtailError(
-                    f"cannot split off {part.split:,} pairs for '{name}': the training data has "
-                    f"only {len(sets[name]):,} more distinct sources of {part.min_words}+ words"
-                )
-            drawn.update(sets[name])
-        elif not sets[name]:
-            raise LongtailError(f"{' and '.join(str(path) for _, path in part)}: no sentences")
+    for name, split in splits.items():
+        sets[name] = draw(training_pairs(), split, corpus.split_seed, chain(*sets.values()))
+        if len(sets[name]) < split.split:
+            raise LongtailError(
+                f"cannot split off {split.split:,} pairs for '{name}': the training data has "
+                f"only {len(sets[name]):,} more distinct sources of {split.min_words}+ words"
+            )
+    drawn = {pair for name in splits for pair in sets[name]}
     split_off = len(drawn)
 
-    def remaining() -> Iterable[Pair]:
+    def remaining() -> Iterator[Row]:
         # A drawn pair leaves once; further copies of its source count as leaks.
         for pair in training_pairs():
             if pair in drawn:
@@ -57,27 +77,40 @@ def build_corpus(
             else:
                 yield pair
 
-    cleaner = Cleaner(corpus.cleaning, (source for source, _ in chain(*sets.values())))
-    parts = {"train": cleaner.clean(remaining())} | sets
-    sizes = {name: _write(folder, name, pairs) for name, pairs in parts.items()}
+    cleaner = Cleaner(corpus.cleaning, (row[0] for row in chain(*sets.values())))
+    sizes = {"train": _write(folder, "train", cleaner.clean(remaining()), 2)}
+    sizes |= {name: _write(folder, name, rows, len(rows[0])) for name, rows in sets.items()}
     if not sizes["train"]:
         reasons = ", ".join(f"{count:,} {fault}" for fault, count in cleaner.dropped.items())
         raise LongtailError(f"no training pair is left after cleaning ({reasons})")
-    read = sizes["train"] + split_off + sum(cleaner.dropped.values())
-    counts = CorpusCounts(read=read, split_off=split_off, dropped=cleaner.dropped, pairs=sizes)
+    counts = CorpusCounts(
+        read=sizes["train"] + split_off + sum(cleaner.dropped.values()),
+        split_off=split_off,
+        dropped=cleaner.dropped,
+        examples=cleaner.examples,
+        pairs=sizes,
+        references={name: len(rows[0]) - 1 for name, rows in sets.items()},
+        overlap={name: sum(cleaner.has_met(row[0]) for row in rows) for name, rows in sets.items()},
+        notes=reader.notes,
+    )
     counts.save(folder / COUNTS_FILE)
     return counts
 
 
-def _write(folder: Path, name: str, pairs: Iterable[Pair]) -> int:
+def _some(rows: Iterator[Row], part: Part) -> Iterator[Row]:
+    if (first := next(rows, None)) is None:
+        names = " and ".join(str(file.path or file.url) for file in part.files)
+        raise LongtailError(f"{names or part}: no sentences")
+    return chain([first], rows)
+
+
+def _write(folder: Path, name: str, rows: Iterable[Row], columns: int) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-    count = 0
-    with (
-        raw_text(folder, name, "source").open("wb") as sources,
-        raw_text(folder, name, "target").open("wb") as targets,
-    ):
-        for source, target in pairs:
-            sources.write(f"{source}\n".encode())
-            targets.write(f"{target}\n".encode())
-            count += 1
-    return count
+    written = 0
+    with ExitStack() as stack:
+        files = [stack.enter_context(_column(folder, name, i).open("wb")) for i in range(columns)]
+        for row in rows:
+            for file, line in zip(files, row, strict=True):
+                file.write(f"{line}\n".encode())
+            written += 1
+    return written

@@ -4,12 +4,17 @@ import hashlib
 import heapq
 from collections.abc import Iterable, Iterator
 
-from longtail.corpus.cleaning import source_key
-from longtail.corpus.readers import Pair
-from longtail.corpus.settings import Split
+from longtail.corpus.cleaning import count_words, source_key
+from longtail.corpus.formats import Row
+from longtail.corpus.parts import Split
 
 
-def draw(pairs: Iterable[Pair], split: Split, seed: int, taken: Iterable[Pair]) -> list[Pair]:
+def _has_words(source: str, least: int) -> bool:
+    """Punctuation is no word here, and a Chinese character is one."""
+    return len(source.split()) >= least or count_words(source, punctuation=False) >= least
+
+
+def draw(pairs: Iterable[Row], split: Split, seed: int, taken: Iterable[Row]) -> list[Row]:
     """Up to `split.split` pairs whose sources differ from each other and from those `taken`.
 
     Sources are ranked by a seeded hash, so the draw streams, and does not depend on the order
@@ -19,10 +24,10 @@ def draw(pairs: Iterable[Pair], split: Split, seed: int, taken: Iterable[Pair]) 
     def rank(source: str) -> bytes:
         return hashlib.blake2b(f"{seed} {source_key(source)}".encode(), digest_size=12).digest()
 
-    def candidates() -> Iterator[tuple[bytes, Pair]]:
-        seen = {rank(source) for source, _ in taken}
+    def candidates() -> Iterator[tuple[bytes, Row]]:
+        seen = {rank(row[0]) for row in taken}
         for source, target in pairs:
-            if target and len(source.split()) >= split.min_words:
+            if target and _has_words(source, split.min_words):
                 if (key := rank(source)) not in seen:
                     yield key, (source, target)
                 seen.add(key)

@@ -1,8 +1,13 @@
 """Lexical diversity: TTR, HD-D and MTLD (McCarthy and Jarvis 2010)."""
 
+from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 from lexicalrichness import LexicalRichness
+from scipy.stats import hypergeom
+
+from longtail.subwords.encoded import Indices
 
 DIVERSITY_METRICS = ("ttr", "hdd", "mtld")
 
@@ -17,5 +22,14 @@ def lexical_diversity(tokenised: Iterable[str]) -> dict[str, float]:
         return {}
     # The library's own preprocessing would strip digits and punctuation.
     text = LexicalRichness(words, preprocessor=None, tokenizer=None)
-    hdd = {"hdd": float(text.hdd(_HDD_DRAWS))} if len(words) >= _HDD_DRAWS else {}
-    return {"ttr": float(text.ttr), **hdd, "mtld": float(text.mtld(_MTLD_THRESHOLD))}
+    counts = np.array(list(Counter(words).values()))
+    drawn = {"hdd": hdd(counts)} if len(words) >= _HDD_DRAWS else {}
+    return {"ttr": float(text.ttr), **drawn, "mtld": float(text.mtld(_MTLD_THRESHOLD))}
+
+
+def hdd(counts: Indices) -> float:
+    """The expected TTR of 42 words. The library's takes a second, and resampling needs many."""
+    frequencies, types = np.unique(counts, return_counts=True)
+    draws = min(_HDD_DRAWS, int(counts.sum()))
+    missed = np.exp(hypergeom.logpmf(0, counts.sum(), frequencies, draws))
+    return float(types @ (1 - missed) / draws) if draws else 0.0

@@ -7,9 +7,9 @@ from pathlib import Path
 from longtail.errors import LongtailError
 from longtail.evaluation.diversity import DIVERSITY_METRICS, lexical_diversity
 from longtail.evaluation.metrics import Scorer, score_of_sum
-from longtail.evaluation.rarity import THIRDS, rarity_thirds
+from longtail.evaluation.rarity import THIRDS, word_accuracy, word_thirds
 from longtail.evaluation.settings import BleuMetric
-from longtail.evaluation.significance import paired_bootstrap, sign_test
+from longtail.evaluation.significance import compare
 from longtail.lines import read_aligned
 
 SystemScores = dict[str, str | float | None]
@@ -32,13 +32,13 @@ def score_files(
     scorer = Scorer(texts[: len(references)], language, lowercase, tokenised)
     measurements = [scorer.measure(lines) for lines in texts[len(references) :]]
 
-    thirds = {}
+    thirds, counts = {}, Counter[str]()
     if training_text:
         lines = (line for (line,) in read_aligned([training_text]))
-        counts = Counter(word for line in lines for word in scorer.words([line])[0].split())
+        counts.update(word for line in lines for word in scorer.words([line])[0].split())
         if not counts:
             raise LongtailError(f"{training_text}: no sentences")
-        thirds = rarity_thirds([line.split() for line in scorer.reference_words[0]], counts)
+        thirds = word_thirds(scorer.reference_words[0], counts)
 
     systems: list[SystemScores] = []
     for path, measurement in zip(hypotheses, measurements, strict=True):
@@ -54,9 +54,9 @@ def score_files(
             third = statistics[thirds[name]].sum(0) if name in thirds else None
             scores[f"bleu_{name}"] = None if third is None else score_of_sum(metric, third)
         if systems:
-            first = measurements[0].of(metric)
-            scores["p_sign"] = sign_test(metric, first, statistics).p
-            scores["p_bootstrap"] = paired_bootstrap(metric, first, statistics)
+            scores |= compare(metric, measurements[0].of(metric), statistics)
+        if counts:
+            scores |= word_accuracy(measurement.words, scorer.reference_words[0], counts)
         scores["signature"] = measurement.signatures[metric]
         systems.append(scores)
     return systems

@@ -10,16 +10,13 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from longtail.errors import LongtailError
-from longtail.evaluation.settings import BleuMetric
+from longtail.evaluation.settings import BleuMetric, bleu_tokeniser
 from longtail.stored import Stored
 from longtail.text import TextProcessor
 
 Metric = BleuMetric | Literal["chrf"]
 Statistics = NDArray[np.int64]  # [sentences, counts]
 References = Sequence[Sequence[str]]  # [reference][sentence]
-
-# Japanese and Korean have tokenisers of their own in sacreBLEU, which need MeCab.
-_TOKENISERS = {"zh": "zh", "ja": "char"}
 
 
 def _missing_if_empty(references: References) -> list[list[str]]:
@@ -31,7 +28,7 @@ def _missing_if_empty(references: References) -> list[list[str]]:
 
 
 def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
-    tokeniser = _TOKENISERS.get(language, "13a")
+    tokeniser = bleu_tokeniser(language)
     return BLEU(lowercase, force=True, tokenize=tokeniser, references=_missing_if_empty(references))
 
 

@@ -1,30 +1,55 @@
-"""Sentences ranked by how rare their tokens are in training."""
+"""Test sentences and words, grouped by how rare they are in training."""
 
-import math
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from longtail.subwords.encoded import Indices
-
-Token = TypeVar("Token")
+from longtail.subwords.encoded import EncodedText, Indices
+from longtail.subwords.frequency import split_by_rarity
+from longtail.subwords.vocabulary import SPECIAL_TOKENS, UNK
 
 # Named for the frequency of their tokens: High is the least rare.
 THIRDS = ("high", "middle", "low")
+HALVES = ("high", "low")
+
+# The least training count of the words in each band.
+WORD_BANDS = {"0": 0, "1-4": 1, "5-19": 5, "20-99": 20, "100-999": 100, "1000+": 1000}
+WORD_METRICS = ("precision", "recall", "f")
 
 
-def rarity(sentence: Sequence[Token], counts: Mapping[Token, int], total: int) -> float:
-    """Eq. 10: the mean of -log(relative frequency). An unseen token counts as seen once."""
-    surprisals = [-math.log((counts.get(token) or 1) / total) for token in sentence]
-    return math.fsum(surprisals) / max(len(sentence), 1)
+def rarity_subsets(text: EncodedText, counts: Indices, names: Sequence[str]) -> dict[str, Indices]:
+    """The line numbers in each equal part. An empty one is left out."""
+    parts = zip(names, split_by_rarity(text, counts, len(names)), strict=True)
+    return {name: lines for name, lines in parts if len(lines)}
 
 
-def rarity_thirds(
-    sentences: Sequence[Sequence[Token]], counts: Mapping[Token, int]
-) -> dict[str, Indices]:
-    """The line numbers in each third. Ties keep their order, and empty thirds are left out."""
-    total = sum(counts.values())
-    order = np.argsort([rarity(sentence, counts, total) for sentence in sentences], kind="stable")
-    thirds = zip(THIRDS, np.array_split(order, 3), strict=True)
-    return {name: lines for name, lines in thirds if len(lines)}
+def word_thirds(lines: Iterable[str], counts: Mapping[str, int]) -> dict[str, Indices]:
+    """Thirds by the rarity of whole words."""
+    ids = {word: number for number, word in enumerate(counts, SPECIAL_TOKENS)}
+    text = EncodedText.from_ids([ids.get(word, UNK) for word in line.split()] for line in lines)
+    return rarity_subsets(text, np.array([*[0] * SPECIAL_TOKENS, *counts.values()]), THIRDS)
+
+
+def word_accuracy(
+    outputs: Iterable[str], references: Iterable[str], counts: Mapping[str, int]
+) -> dict[str, float]:
+    """Precision, recall and F in each band, in percent. Words match within their sentence."""
+    produced, wanted, matched = Counter[str](), Counter[str](), Counter[str]()
+    for output, reference in zip(outputs, references, strict=True):
+        own, expected = Counter(output.split()), Counter(reference.split())
+        produced.update(own)
+        wanted.update(expected)
+        matched.update(own & expected)
+
+    def by_band(words: Counter[str]) -> list[float]:
+        bands = np.digitize([counts.get(word, 0) for word in words], list(WORD_BANDS.values())) - 1
+        return np.bincount(bands, list(words.values()), len(WORD_BANDS)).tolist()  # type: ignore[no-any-return]
+
+    scores = {}
+    totals = zip(WORD_BANDS, *map(by_band, (matched, produced, wanted)), strict=True)
+    for band, hits, made, needed in totals:
+        for metric, whole in zip(WORD_METRICS, (made, needed, (made + needed) / 2), strict=True):
+            if whole:
+                scores[f"word_{metric}_{band}"] = 100 * hits / whole
+    return scores

@@ -67,7 +67,7 @@ _threads = 0
 def _follow_torch_threads() -> None:
     global _threads
     if (wanted := torch.get_num_threads()) != _threads:
-        numba.set_num_threads(min(wanted, numba.config.NUMBA_NUM_THREADS))
+        numba.set_num_threads(min(wanted, vars(numba.config)["NUMBA_NUM_THREADS"]))
         torch.set_num_threads(wanted)  # starting Numba resets the OpenMP pool that both share
         _threads = wanted
 

@@ -34,7 +34,7 @@ class Packing:
         if self.mask.is_cpu:
             padded = rows.new_zeros(self.mask.numel(), rows.size(1))
             rows = padded.index_copy_(0, self._real, rows[: len(self._real)])
-        return rows.unflatten(0, self.mask.shape)
+        return torch.unflatten(rows, 0, self.mask.shape)
 
     def row_numbers(self) -> Tensor:
         """[B, T]: the row of each position, and -1 at padding."""

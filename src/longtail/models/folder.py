@@ -15,7 +15,7 @@ from longtail.errors import LongtailError
 from longtail.models.model import Model
 from longtail.models.settings import Architecture
 from longtail.settings import Name
-from longtail.stored import Stored
+from longtail.stored import Stored, flush_to_disk
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text import TextProcessor
 
@@ -52,6 +52,8 @@ class TranslationModel:
         # A tied table is listed once, under its first name.
         weights = {name: p.detach().cpu() for name, p in self.network.named_parameters()}
         (partial / _WEIGHTS_FILE).write_bytes(save(weights))
+        for path in partial.rglob("*"):
+            flush_to_disk(path)
         shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
 

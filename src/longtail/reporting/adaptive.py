@@ -1,87 +1,218 @@
-"""The tables of "Token-level Adaptive Training"."""
+"""The tables of "Token-level Adaptive Training", in its layouts."""
 
-import numpy as np
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import pandas as pd
 
 from longtail.evaluation.rarity import THIRDS
-from longtail.reporting.results import METRIC_NAMES, BySeed, Results, Where, gain, mean_and_spread
+from longtail.reporting.results import BySeed, Results, Where, gain, mean_and_spread, metric_name
 from longtail.reporting.table import Column, Table
-from longtail.study.plan import REFERENCE
-from longtail.study.schema import Adaptive
+from longtail.study.adaptive import CONTROL
+from longtail.study.experiment import REFERENCE
 
-_LABELS = {
+LABELS = {
     "baseline": "Baseline",
     "baseline-ft": "Baseline-FT",
+    "fine-tuning": "Fine Tuning",
+    "sampler": "Sampler",
+    "er": "ER",
+    "linear": "Linear",
+    "focal": "Focal",
+    "focal+1": "Focal+1",
     "exp": "Exp",
     "k2": "K2",
     REFERENCE: "Reference",
 }
-_CONTROL = "baseline-ft"
+_EXISTING_OBJECTIVES = ("linear", "focal", "focal+1")
+_BAND_EDGES = (0, 1, 3, 5, 7, 10)  # in deciles
 
 
-def adaptive_tables(results: Results, section: Adaptive) -> list[Table]:
-    tuned: list[str] = [system for system in _LABELS if system in section.systems]
-    return [
-        _main_results(results, ["baseline", *tuned], section.metric),
-        _by_rarity(results, tuned or ["baseline"], section.metric),
-        _diversity(results, tuned or ["baseline"]),
-    ]
+class AdaptiveTables:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.experiments = {n: e for n, e in results.plan.experiments.items() if e.adaptive}
+        self.systems = [s for s in LABELS if any(s in e.systems for e in self.experiments.values())]
+        self.compared = self.systems[2:]
+        self.metric = f"BLEU ({metric_name(self.experiments.values(), 'adaptive')})"
 
+    def __iter__(self) -> Iterator[Table]:
+        if not self.experiments:
+            return
+        yield self._token_shares()
+        if existing := [system for system in self.systems if system in _EXISTING_OBJECTIVES]:
+            yield self._existing_objectives(existing)
+        if {"er", "exp", "k2"} & set(self.systems):
+            yield self._grid()
+        yield self._main_results()
+        # The paper gives its last language pair a table of its own.
+        *first, last = map(self.results.all_tests, self.experiments)
+        yield self._by_rarity(5, first or [last])
+        yield self._by_rarity(6, [last if first else last._replace(set="dev")])
+        yield self._diversity()
+        if (examples := self._examples()).rows:
+            yield examples
 
-def _main_results(results: Results, systems: list[str], metric: str) -> Table:
-    def average(sets: list[Where], system: str) -> BySeed:
-        return np.asarray(np.mean([results.get(where, system, metric) for where in sets], axis=0))
+    def columns(self, *titles: str) -> list[Column]:
+        return [Column(t, self.results.corpus_label(c)) for c in self.experiments for t in titles]
 
-    columns, rows = [Column("")], {system: [_LABELS[system]] for system in systems}
-    compared = [system for system in systems if results.plan.systems[system].against]
-    for corpus, settings in results.plan.study.corpora.items():
-        sets = [Where(corpus, name) for name in settings.test]
-        titles = [*settings.test, *["AVE"] * (len(sets) > 1), *["Δ"] * bool(compared)]
-        columns += [Column(title, results.corpus_label(corpus)) for title in titles]
-        for system, row in rows.items():
-            row += [results.bleu(where, system) for where in sets]
-            if len(sets) > 1:
-                row.append(mean_and_spread(average(sets, system)))
-            if system in compared:
-                row.append(gain(average(sets, system), average(sets, _CONTROL)))
-            elif compared:
-                row.append("")
-    caption = (
-        f"BLEU ({METRIC_NAMES[metric]}) on the test sets. "
-        f"{'Δ is the gain over Baseline-FT. ' if compared else ''}"
-        f"{results.stars_note('Baseline-FT', systems)}{results.seeds_note()}"
-    )
-    return Table("adaptive-table4", caption, columns, list(rows.values()))
+    def _table(
+        self,
+        number: int,
+        caption: str,
+        columns: list[Column],
+        rows: list[list[str]],
+        labels: int = 1,
+    ) -> Table:
+        caption = f"{caption} {self.results.seeds_note}"
+        return Table(f"adaptive-table{number}", caption, columns, rows, labels)
 
+    def _stars_note(self) -> str:
+        return f" {self.results.stars_note('Baseline-FT')}" * bool(self.compared)
 
-def _by_rarity(results: Results, systems: list[str], metric: str) -> Table:
-    def cell(where: Where, system: str) -> str:
-        if not results.plan.systems[system].against:
-            return results.bleu(where, system)
-        change = gain(results.get(where, system, metric), results.get(where, _CONTROL, metric))
-        return f"{results.bleu(where, system)} ({change})"
+    def _token_shares(self) -> Table:
+        def total(corpus: str, system: str, what: str, first: int = 0, end: int = 10) -> BySeed:
+            where, names = self.results.all_tests(corpus), range(first + 1, end + 1)
+            parts = [self.results.get(where, system, f"{what}_decile{n}") for n in names]
+            return (
+                pd.concat(parts, axis=1)
+                .sum(axis=1)
+                .head(1 if system == REFERENCE else len(parts[0]))
+            )
 
-    places = [
-        results.all_tests(corpus)._replace(subset=third)
-        for corpus in results.plan.study.corpora
-        for third in THIRDS
-    ]
-    columns = [Column(where.subset.title(), results.corpus_label(where.corpus)) for where in places]
-    rows = [[_LABELS[system], *(cell(where, system) for where in places)] for system in systems]
-    caption = (
-        f"BLEU ({METRIC_NAMES[metric]}) on thirds of the test data; Low has the rarest tokens. "
-        f"{results.stars_note('Baseline-FT', systems)}{results.seeds_note()}"
-    )
-    return Table("adaptive-table5", caption, [Column(""), *columns], rows)
+        rows = []
+        for band in pairwise(_BAND_EDGES):
+            row = [f"[{10 * band[0]}%, {10 * band[1]}%{']' if band[1] == 10 else ')'}"]
+            for corpus in self.experiments:
+                tokens, types = (
+                    total(corpus, REFERENCE, f"training_{w}", *band) for w in ("tokens", "types")
+                )
+                row.append(mean_and_spread(tokens / types, 0))
+                for system in (REFERENCE, "baseline"):
+                    share = total(corpus, system, "tokens", *band) / total(corpus, system, "tokens")
+                    row.append(mean_and_spread(100 * share))
+            rows.append(row)
+        columns = self.columns("Average frequency", "Reference (%)", "Baseline (%)")
+        caption = (
+            "Shares of the test data's subwords, by their types' rank in the training targets."
+        )
+        return self._table(1, caption, [Column("Token order"), *columns], rows)
 
+    def _existing_objectives(self, existing: list[str]) -> Table:
+        def cells(system: str) -> Iterator[str]:
+            for corpus, experiment in self.experiments.items():
+                for half in ("", "_high_half", "_low_half"):
+                    metric = experiment.systems["baseline"].metric + half
+                    own, control = (
+                        self.results.get(Where(corpus, "dev"), s, metric) for s in (system, CONTROL)
+                    )
+                    change = f" ({gain(own, control)})" if system in existing and len(own) else ""
+                    yield mean_and_spread(own) + change
 
-def _diversity(results: Results, systems: list[str]) -> Table:
-    measures = [("ttr", "TTR (%)", 100, 2), ("hdd", "HD-D", 1, 3), ("mtld", "MTLD", 1, 1)]
-    columns, rows = [Column("")], {system: [_LABELS[system]] for system in (*systems, REFERENCE)}
-    for corpus in results.plan.study.corpora:
-        for metric, title, scale, digits in measures:
-            columns.append(Column(title, results.corpus_label(corpus)))
+        rows = [[LABELS[system], *cells(system)] for system in ("baseline", CONTROL, *existing)]
+        caption = (
+            f"{self.metric} of the existing objectives on the dev set and its halves; Low has the "
+            "rarer tokens. In brackets is the gain over Baseline-FT."
+        )
+        return self._table(2, caption, [Column(""), *self.columns("Valid", "High", "Low")], rows)
+
+    def _grid(self) -> Table:
+        def cells(system: str, candidate: str) -> Iterator[str]:
+            for corpus, experiment in self.experiments.items():
+                where, metric = Where(corpus, "dev"), experiment.systems["baseline"].metric
+                is_chosen = (
+                    self.results.summary.corpora[corpus].winners.get(system) == candidate != system
+                )
+                yield mean_and_spread(self.results.get(where, candidate, metric)) + "†" * is_chosen
+                yield mean_and_spread(self.results.get(where, candidate, "delta").head(1))
+
+        rows = [[LABELS[system], "-", *cells(system, system)] for system in ("baseline", CONTROL)]
+        for system in ("exp", "k2", "er"):
+            planned = (e.systems[system] for e in self.experiments.values() if system in e.systems)
+            settings = {name: _setting(system, name) for own in planned for name in own.candidates}
+            for name, (key, value) in sorted(settings.items(), key=lambda item: item[1]):
+                rows.append([LABELS[system], f"{key} = {value:.15g}", *cells(system, name)])
+        caption = f"{self.metric} on the dev set. †: chosen, and reported on the test sets."
+        return self._table(
+            3, caption, [Column(""), Column("Setting"), *self.columns("BLEU", "δ")], rows, 2
+        )
+
+    def _main_results(self) -> Table:
+        def average(sets: list[Where], system: str) -> BySeed:
+            return pd.concat([self.results.bleu(where, system) for where in sets], axis=1).mean(
+                axis=1
+            )
+
+        columns, rows = [Column("")], {system: [LABELS[system]] for system in self.systems}
+        for corpus, experiment in self.experiments.items():
+            sets = [Where(corpus, name) for name in experiment.corpus.test]
+            titles = [
+                *experiment.corpus.test,
+                *["AVE"] * (len(sets) > 1),
+                *["Δ"] * bool(self.compared),
+            ]
+            columns += [Column(title, self.results.corpus_label(corpus)) for title in titles]
             for system, row in rows.items():
-                values = scale * results.get(results.all_tests(corpus), system, metric)
-                row.append(mean_and_spread(values[:1] if system == REFERENCE else values, digits))
-    caption = f"Lexical diversity on the test data; higher is more diverse. {results.seeds_note()}"
-    return Table("adaptive-table7", caption, columns, list(rows.values()))
+                row += [self.results.starred(where, system) for where in sets]
+                if len(sets) > 1:
+                    row.append(mean_and_spread(average(sets, system)))
+                if self.compared:
+                    change = gain(average(sets, system), average(sets, CONTROL))
+                    row.append(change * (system in self.compared))
+        delta = " Δ is the gain over Baseline-FT." * bool(self.compared)
+        caption = f"{self.metric} on the test sets.{delta}{self._stars_note()}"
+        return self._table(4, caption, columns, list(rows.values()))
+
+    def _by_rarity(self, number: int, sets: Sequence[Where]) -> Table:
+        def cell(where: Where, system: str) -> str:
+            gains = self.results.get(where, system, "gain")
+            return self.results.starred(where, system) + f" ({gains.mean():+z.2f})" * bool(
+                len(gains)
+            )
+
+        places = [where._replace(subset=third) for where in sets for third in THIRDS]
+        columns = [Column(w.subset.title(), self.results.corpus_label(w.corpus)) for w in places]
+        systems = self.systems[1:] or self.systems
+        rows = [[LABELS[system], *(cell(where, system) for where in places)] for system in systems]
+        data = "dev set" if sets[0].set == "dev" else "test data"
+        caption = (
+            f"{self.metric} on thirds of the {data}; Low has the rarest tokens.{self._stars_note()}"
+        )
+        return self._table(number, caption, [Column(""), *columns], rows)
+
+    def _diversity(self) -> Table:
+        def cells(system: str) -> Iterator[str]:
+            for where in map(self.results.all_tests, self.experiments):
+                for metric, scale, digits in (("ttr", 100, 2), ("hdd", 1, 3), ("mtld", 1, 1)):
+                    values = scale * self.results.get(where, system, metric)
+                    yield mean_and_spread(values.head(1) if system == REFERENCE else values, digits)
+
+        rows = [[LABELS[s], *cells(s)] for s in (*(self.systems[1:] or self.systems), REFERENCE)]
+        caption = "Lexical diversity on the test data; higher is more diverse."
+        return self._table(7, caption, [Column(""), *self.columns("TTR (%)", "HD-D", "MTLD")], rows)
+
+    def _examples(self) -> Table:
+        rows, tallies = [], []
+        for corpus, found in self.results.examples.items():
+            for example in found.rare_words:
+                rows.append(["Source", example.source])
+                rows += [[LABELS[system], line] for system, line in example.lines.items()]
+                counts = ", ".join(f"{word} ({count:,})" for word, count in example.counts.items())
+                rows.append(["Training counts", counts])
+            if found.rare_words:
+                tallies.append(
+                    f"{self.results.corpus_label(corpus)} {found.gained} and {found.lost}"
+                )
+        caption = (
+            "Rare reference words that a weighted system produces and Baseline-FT misses, picked "
+            "automatically from one seed. The counts are of that word, then of words that only "
+            "Baseline-FT used. Sentences in which every weighted system gains such a word, and in "
+            f"which every one loses one: {'; '.join(tallies)}."
+        )
+        return Table("adaptive-table8", caption, [Column(""), Column("")], rows, 2, wraps=True)
+
+
+def _setting(system: str, candidate: str) -> tuple[str, float]:
+    tail = candidate.removeprefix(f"{system}-")
+    key = next(key for key in ("T", "delta", "alpha") if tail.startswith(key))
+    return key, float(tail.removeprefix(key))

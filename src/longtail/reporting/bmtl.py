@@ -1,60 +1,75 @@
 """The tables of "Multitask Learning for Different Subword Segmentations"."""
 
-from longtail.reporting.results import METRIC_NAMES, Results
+from collections.abc import Callable, Iterator, Mapping
+
+from longtail.reporting.results import Results, mean_and_spread, metric_name
 from longtail.reporting.table import Column, Table
-from longtail.study.plan import baselines_of, bmtl_system, memt_system
-from longtail.study.schema import Bmtl
+from longtail.study.bmtl import baselines_of, decoder_of
 
 
-def bmtl_tables(results: Results, section: Bmtl) -> list[Table]:
-    return [_decoders(results, section), _combinations(results, section)]
-
-
-def _family_label(family: str) -> str:
+def family_label(family: str) -> str:
     return family.replace("bmtl", "BMTL").replace("baseline", "Baseline")
 
 
-def _size_label(size: int) -> str:
-    return f"BPE{size}" if size % 1000 else f"BPE{size // 1000}K"
+def size_label(size: int) -> str:
+    return str(size) if size % 1000 else f"{size // 1000}K"
 
 
-def _decoders(results: Results, section: Bmtl) -> Table:
-    decoders = [(name, size) for name, v in section.variants.items() for size in v.targets]
-    systems = [bmtl_system(name, size) for name, size in decoders]
-    baselines = [bmtl_system(baselines_of(name), size) for name, size in decoders]
-    rows = [
-        [
-            results.corpus_label(corpus),
-            label,
-            *(results.bleu(results.all_tests(corpus), system) for system in row),
-        ]
-        for corpus in results.plan.study.corpora
-        for label, row in (("Baseline", baselines), ("BMTL", systems))
-    ]
-    columns = [Column(_size_label(size), _family_label(name)) for name, size in decoders]
-    caption = (
-        f"BLEU ({METRIC_NAMES[section.metric]}) of each BMTL decoder and of its single-task "
-        f"baseline on the test data. {results.stars_note('the baseline', systems)}"
-        f"{results.seeds_note()}"
-    )
-    return Table("bmtl-table1", caption, [Column("Corpus"), Column("Model"), *columns], rows, 2)
+class BmtlTables:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        experiments = results.plan.experiments
+        self.sections = {name: e.bmtl for name, e in experiments.items() if e.bmtl}
+        self.metric = f"BLEU ({metric_name(map(experiments.__getitem__, self.sections), 'bmtl')})"
 
+    def __iter__(self) -> Iterator[Table]:
+        if not self.sections:
+            return
+        caption = "of each BMTL decoder and of its single-task baseline"
+        yield self._decoders("table1", caption, {"Baseline": baselines_of, "BMTL": str})
+        if (combinations := self._combinations()).rows:
+            yield combinations
+        if any(section.weighted for section in self.sections.values()):
+            caption = "of each BMTL decoder after fine-tuning, without and with frequency weights,"
+            families = {"BMTL-FT": "{}-ft".format, "Weighted": "{}-weighted".format}
+            yield self._decoders("weighted", caption, families)
 
-def _combinations(results: Results, section: Bmtl) -> Table:
-    families = [family for name in section.variants for family in (baselines_of(name), name)]
-    rows = []
-    for corpus in results.plan.study.corpora:
-        where = results.all_tests(corpus)
-        for family in families:
-            system = memt_system(family)
-            millions = results.get(where, system, "parameters")[0] / 1e6
-            label, bleu = _family_label(family), results.bleu(where, system)
-            rows.append([results.corpus_label(corpus), label, bleu, f"{millions:.2f}"])
-    caption = (
-        f"BLEU ({METRIC_NAMES[section.metric]}) after MEMT on the test data. The baselines' "
-        "parameters are summed. "
-        f"{results.stars_note('the combined baselines', list(map(memt_system, families)))}"
-        f"{results.seeds_note()}"
-    )
-    columns = list(map(Column, ("Corpus", "Model", "BLEU", "Parameters (M)")))
-    return Table("bmtl-table2", caption, columns, rows, 2)
+    def _decoders(
+        self, name: str, what: str, families: Mapping[str, Callable[[str], str]]
+    ) -> Table:
+        variants = (pair for section in self.sections.values() for pair in section.variants.items())
+        decoders = dict.fromkeys((key, size) for key, own in variants for size in own.targets)
+        rows = []
+        for corpus in self.sections:
+            where = self.results.all_tests(corpus)
+            for label, family in families.items():
+                systems = (decoder_of(family(variant), size) for variant, size in decoders)
+                cells = (self.results.starred(where, system) for system in systems)
+                rows.append([self.results.corpus_label(corpus), label, *cells])
+        columns = [Column(f"BPE{size_label(size)}", family_label(v)) for v, size in decoders]
+        stars = self.results.stars_note(next(iter(families)))
+        caption = f"{self.metric} {what} on the test data. {stars} {self.results.seeds_note}"
+        return Table(
+            f"bmtl-{name}", caption, [Column("Corpus"), Column("Model"), *columns], rows, 2
+        )
+
+    def _combinations(self) -> Table:
+        rows = []
+        for corpus, section in self.sections.items():
+            where = self.results.all_tests(corpus)
+            combined = [name for name, variant in section.variants.items() if variant.targets[1:]]
+            for method, tail in (("memt", ""), ("mbr", " (MBR)")):
+                for family in (f for name in combined for f in (baselines_of(name), name)):
+                    system = f"{family}-{method}"
+                    size = mean_and_spread(
+                        self.results.get(where, system, "parameters").head(1) / 1e6
+                    )
+                    labels = [self.results.corpus_label(corpus), family_label(family) + tail]
+                    rows.append([*labels, self.results.starred(where, system), size])
+        caption = (
+            f"{self.metric} on the test data after MEMT, and after MBR's choice among the same "
+            "inputs. The baselines' parameters are summed. "
+            f"{self.results.stars_note('the baselines, combined alike,')} {self.results.seeds_note}"
+        )
+        columns = list(map(Column, ("Corpus", "Model", "BLEU", "Parameters (M)")))
+        return Table("bmtl-table2", caption, columns, rows, 2)

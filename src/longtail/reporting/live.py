@@ -7,7 +7,7 @@ over the terminal, and jobs on other machines show too.
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.live import Live
@@ -15,20 +15,19 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from longtail.errors import LongtailError
 from longtail.study.plan import Plan
-from longtail.training.records import PROGRESS_FILE, Progress
+from longtail.study.status import is_training, last_progress
 
 
 def progress_table(plan: Plan) -> Table:
     table = Table.grid(padding=(0, 1))
-    for corpus, seed in plan.runs():
-        for model in plan.models:
-            with suppress(LongtailError):  # no file: it is not running
-                progress = Progress.load(plan.layout.model(corpus, model, seed) / PROGRESS_FILE)
-                name = model if len(plan.runs()) == 1 else f"{corpus} {model} seed {seed}"
-                bar = ProgressBar(progress.total_steps, progress.step, width=16)
-                table.add_row(Text(name, "bold"), bar, Text(str(progress)))
+    is_small = len(plan.experiments) == len(plan.study.seeds) == 1
+    for corpus, model, seed in plan.trainings:
+        state = plan.layout.state(corpus, model, seed)
+        if is_training(state) and (progress := last_progress(state)):
+            name = model if is_small else f"{corpus} {model} seed {seed}"
+            bar = ProgressBar(progress.total_steps, progress.step, width=16)
+            table.add_row(Text(name, "bold"), bar, Text(str(progress)))
     return table
 
 

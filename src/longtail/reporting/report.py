@@ -1,86 +1,58 @@
-"""One self-contained page with a study's results."""
+"""A study's tables, figures and one self-contained page, from its stored results."""
 
+import shutil
+from base64 import b64encode
 from importlib.metadata import version
-from typing import get_args
+from pathlib import Path
 
 import jinja2
 import yaml
 
-from longtail.corpus.cleaning import Fault
-from longtail.corpus.folder import COUNTS_FILE, CorpusCounts
+from longtail.reporting.adaptive import LABELS
+from longtail.reporting.claims import RULE, judgements, untested_claims
+from longtail.reporting.figures import Plot, all_figures
+from longtail.reporting.published import published_table
+from longtail.reporting.records import data_tables, provenance_tables
 from longtail.reporting.results import Results
-from longtail.reporting.table import Column, Table
-from longtail.reporting.tables import headline, paper_tables
-from longtail.study.plan import Plan
-from longtail.training.records import RECORD_FILE, TrainingRecord
+from longtail.reporting.table import Table
+from longtail.reporting.tables import all_tables, headline
 
 
-def write_report(plan: Plan) -> None:
-    results = Results(plan)
+def write_report(folder: Path) -> None:
+    results = Results(folder)
+    layout, tables, plots = results.plan.layout, all_tables(results), list(all_figures(results))
+    for place, items in ((layout.tables, tables), (layout.figures, plots)):
+        shutil.rmtree(place, ignore_errors=True)
+        place.mkdir()
+        for item in items:
+            item.save(place)
+    layout.report.write_text(_page(results, tables, plots), encoding="utf-8")
+
+
+def _page(results: Results, tables: list[Table], plots: list[Plot]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("longtail.reporting", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    page = templates.get_template("report.html.jinja").render(
-        study=plan.study,
+    study, figures = results.plan.study, results.plan.layout.figures
+    return templates.get_template("report.html.jinja").render(
+        results=results,
+        study=study,
         version=version("longtail"),
+        judgements=list(judgements(results)),
+        untested=untested_claims(results),
+        rule=RULE,
         headline=headline(results),
-        tables=paper_tables(results),
-        data=_data(plan),
-        trainings=_trainings(plan),
-        signatures=_signatures(results),
+        tables={table.name: table for table in tables},
+        published=published_table,
+        plots={plot.name: plot for plot in plots},
+        png=lambda name: b64encode((figures / f"{name}.png").read_bytes()).decode(),
+        labels=LABELS,
+        data=list(data_tables(results)),
+        provenance=provenance_tables(results),
         settings=yaml.safe_dump(
-            plan.study.model_dump(mode="json"), sort_keys=False, allow_unicode=True
+            study.model_dump(mode="json", exclude_none=True), sort_keys=False, allow_unicode=True
         ),
     )
-    plan.layout.report.write_text(page, encoding="utf-8")
-
-
-def _data(plan: Plan) -> Table:
-    rows = []
-    for corpus, settings in plan.study.corpora.items():
-        counts = CorpusCounts.load(plan.layout.corpus(corpus) / COUNTS_FILE)
-        dropped = [counts.dropped[fault] for fault in get_args(Fault)]
-        test = sum(counts.pairs[name] for name in settings.test)
-        kept = [counts.pairs["train"], counts.pairs["dev"], test]
-        rows.append([corpus, *(f"{n:,}" for n in (counts.read, counts.split_off, *dropped, *kept))])
-    columns = [
-        *map(Column, ("Corpus", "Read", "Split off")),
-        *(Column(fault.capitalize(), "Dropped") for fault in get_args(Fault)),
-        *(Column(name, "Used") for name in ("Train", "Dev", "Test")),
-    ]
-    caption = "Sentence pairs. Only training pairs are dropped, each under its first fault."
-    return Table("data", caption, columns, rows)
-
-
-def _trainings(plan: Plan) -> Table:
-    rows = []
-    for corpus, seed in plan.runs():
-        for name, model in plan.models.items():
-            record = TrainingRecord.load(plan.layout.model(corpus, name, seed) / RECORD_FILE)
-            last = record.validations[-1].step
-            rows.append(
-                [
-                    corpus,
-                    name,
-                    str(seed),
-                    f"{record.parameters:,}",
-                    f"{last:,}",
-                    f"{record.best_step if model.checkpoint == 'best' else last:,}",
-                    ", ".join(f"{delta:.2f}" for delta in record.deltas.values()),
-                    f"{record.seconds / 60:.1f}",
-                    f"{record.device}, {record.dtype.removeprefix('torch.')}",
-                ]
-            )
-    titles = ("Corpus", "Model", "Seed", "Parameters", "Steps", "Step used", "δ", "Minutes", "On")
-    caption = "δ is how far the mean weight of the training tokens exceeds 1 (Eq. 7)."
-    return Table("trainings", caption, list(map(Column, titles)), rows, 2)
-
-
-def _signatures(results: Results) -> Table:
-    scores = results.table[results.table["metric"].isin(["bleu", "multi_bleu", "chrf"])]
-    rows = scores[["corpus", "metric", "signature"]].drop_duplicates().to_numpy().tolist()
-    columns = list(map(Column, ("Corpus", "Metric", "Signature")))
-    return Table("signatures", "multi_bleu is computed on Moses tokens.", columns, rows, 3)

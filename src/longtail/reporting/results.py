@@ -1,18 +1,22 @@
-"""scores.tsv, looked up and formatted for table cells."""
+"""A study's stored results, looked up and formatted for table cells."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from longtail.corpus.settings import POOLED
+from longtail.errors import LongtailError
+from longtail.provenance import digest
+from longtail.study.experiment import Experiment
+from longtail.study.layout import Layout
 from longtail.study.plan import Plan
+from longtail.study.summary import Examples, Summary
 
-BySeed = NDArray[np.float64]
+BySeed: TypeAlias = "pd.Series[float]"
 
-METRIC_NAMES = {"bleu": "sacreBLEU", "multi_bleu": "multi-bleu"}
+_METRIC_NAMES = {"bleu": "sacreBLEU", "multi_bleu": "multi-bleu"}
 
 
 class Where(NamedTuple):
@@ -22,69 +26,76 @@ class Where(NamedTuple):
 
 
 class Results:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        # As text, or a corpus named "NA" and a test set named "2016" would not be found again.
-        self.table = pd.read_csv(plan.layout.scores, sep="\t", dtype=str, keep_default_na=False)
-        keys = self.table[["corpus", "set", "subset", "system", "metric", "seed"]]
-        self._values = dict(
-            zip(
-                keys.itertuples(index=False, name=None),
-                map(float, self.table["value"]),
-                strict=True,
+    def __init__(self, folder: Path) -> None:
+        layout = Layout(folder)
+        self.summary = Summary.load(layout.summary)
+        if digest([layout.scores]) != self.summary.provenance.inputs[layout.scores.name]:
+            raise LongtailError(
+                f"{layout.scores} is missing, or is not as {layout.summary} left it"
             )
-        )
+        self.plan = Plan(self.summary.study, folder)
+        self.examples = Examples.load(layout.examples).corpora if layout.examples.exists() else {}
+        # As text, or a corpus named "NA" and a test set named "2016" would not be found again.
+        self.table = pd.read_csv(layout.scores, sep="\t", dtype=str, keep_default_na=False)
+        self._values: dict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
+        columns = ["corpus", "set", "subset", "system", "metric", "seed", "value"]
+        for *key, seed, value in self.table[columns].itertuples(index=False):
+            self._values[tuple(key)][int(seed)] = float(value)
 
     def get(self, where: Where, system: str, metric: str) -> BySeed:
-        """NaN where a score does not exist, such as HD-D of a very short text."""
-        keys = ((*where, system, metric, str(seed)) for seed in self.plan.study.seeds)
-        return np.array([self._values.get(key, np.nan) for key in keys])
+        """Empty where a score does not exist, such as HD-D of a very short text."""
+        return pd.Series(self._values.get((*where, system, metric), {}), dtype=float)
 
     def all_tests(self, corpus: str) -> Where:
-        first, *others = self.plan.study.corpora[corpus].test
-        return Where(corpus, POOLED if others else first)
+        return Where(corpus, self.plan.study.corpora[corpus].all_tests)
 
-    def stars(self, where: Where, system: str) -> str:
-        """Only for a system that is better, by sentences and by BLEU, with every seed."""
-        planned = self.plan.systems[system]
-        if not planned.against:
-            return ""
-        wins, losses = (self.get(where, system, count) for count in ("sign_wins", "sign_losses"))
-        own, other = (self.get(where, name, planned.metric) for name in (system, planned.against))
-        if not ((wins > losses) & (own > other)).all():
-            return ""
-        p = self.get(where, system, "p_sign").max()
-        return "**" if p < 0.01 else "*" if p < 0.05 else ""
+    def bleu(self, where: Where, system: str) -> BySeed:
+        """In the metric of the system's paper."""
+        planned = self.plan.experiments[where.corpus].systems.get(system)
+        return self.get(where, system, planned.metric if planned else "")
 
-    def bleu(self, where: Where, system: str) -> str:
-        """In the metric of the system's experiment, with its stars."""
-        scores = self.get(where, system, self.plan.systems[system].metric)
-        return mean_and_spread(scores) + self.stars(where, system)
+    def starred(self, where: Where, system: str) -> str:
+        """Stars are only for a system that is better, by sentences and by BLEU, with every seed."""
+        wins, losses, gains, p = (
+            self.get(where, system, name) for name in ("sign_wins", "sign_losses", "gain", "p_sign")
+        )
+        is_better = bool(((wins > losses) & (gains > 0)).all())
+        stars = "**" if p.max() < 0.01 else "*" if p.max() < 0.05 else ""
+        return mean_and_spread(self.bleu(where, system)) + stars * is_better
 
     def corpus_label(self, corpus: str) -> str:
         """The language pair, as in the papers, unless two corpora share it."""
-        pairs = [settings.languages for settings in self.plan.study.corpora.values()]
+        pairs = [experiment.corpus.languages for experiment in self.plan.experiments.values()]
         pair = self.plan.study.corpora[corpus].languages
         return "→".join(pair).upper() if pairs.count(pair) == 1 else corpus
 
+    @property
     def seeds_note(self) -> str:
-        seeds = len(self.plan.study.seeds)
-        return f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
+        seeds, experiments = self.plan.study.seeds, self.plan.experiments.values()
+        if len(seeds) == 1:
+            return "One seed."
+        note = f"Mean ± standard deviation over {len(seeds)} seeds."
+        if any(len(e.seeds_of(system)) < len(seeds) for e in experiments for system in e.systems):
+            note += " Some systems have fewer (one, where there is no ±); gains compare like seeds."
+        return note
 
-    def stars_note(self, against: str, systems: Sequence[str]) -> str:
-        if not any(self.plan.systems[system].against for system in systems):
-            return ""
+    def stars_note(self, against: str) -> str:
         every = ", with every seed" if len(self.plan.study.seeds) > 1 else ""
-        return f"* and **: better than {against} by the sign test at p < 0.05 and 0.01{every}. "
+        return f"* and **: better than {against} by the sign test at p < 0.05 and 0.01{every}."
+
+
+def metric_name(experiments: Iterable[Experiment], paper: str) -> str:
+    return " or ".join(dict.fromkeys(_METRIC_NAMES[getattr(e, paper).metric] for e in experiments))
 
 
 def mean_and_spread(values: BySeed, digits: int = 2) -> str:
-    if np.isnan(values).any():
+    if values.empty or values.isna().any():
         return "-"
-    spread = f" ± {values.std(ddof=1):.{digits}f}" if len(values) > 1 else ""
+    spread = f" ± {values.std():.{digits}f}" if len(values) > 1 else ""
     return f"{values.mean():.{digits}f}{spread}"
 
 
 def gain(values: BySeed, baseline: BySeed) -> str:
-    difference = (values - baseline).mean()
-    return "-" if np.isnan(difference) else f"{difference:+z.2f}"
+    """Over the seeds that both have."""
+    differences = (values - baseline).dropna()
+    return "-" if differences.empty else f"{differences.mean():+z.2f}"

@@ -1,5 +1,6 @@
 """A table of text, written as Markdown, LaTeX and TSV."""
 
+import csv
 import re
 from dataclasses import dataclass
 from itertools import groupby
@@ -23,8 +24,16 @@ _LATEX = str.maketrans(
         "Δ": r"$\Delta$",
         "±": r"$\pm$",
         "×": r"$\times$",
+        "δ": r"$\delta$",
+        "†": r"$\dagger$",
+        "[": "{[}",  # at the start of a row, it would open an argument of \\
+        "]": "{]}",
+        '"': r"\textquotedbl{}",
     }
 )
+
+# A spreadsheet would run such a cell, unless it holds only figures.
+_FORMULA = re.compile(r"[=+\-@](?!$|\d[\d.]*( to [+-][\d.]+)?$)")
 
 
 class Column(NamedTuple):
@@ -39,6 +48,7 @@ class Table:
     columns: list[Column]
     rows: list[list[str]]
     labels: int = 1  # leading columns that name a row, and are aligned left
+    wraps: bool = False  # the last column holds sentences
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -58,7 +68,7 @@ class Table:
         return f"{self._tabulate(rows, 'pipe')}\n\n{_markdown(self.caption)}"
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """Needs booktabs, and for corpus text T1 fonts or, beyond Latin scripts, XeLaTeX."""
 
         def line(cells: list[str]) -> str:
             return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
@@ -68,6 +78,8 @@ class Table:
             for name, size in self.groups
         ]
         alignment = "l" * self.labels + "r" * (len(self.columns) - self.labels)
+        if self.wraps:
+            alignment = alignment[:-1] + r"p{0.7\linewidth}"
         lines = [
             r"\begin{table}",
             r"\centering",
@@ -87,7 +99,11 @@ class Table:
     def save(self, folder: Path) -> None:
         write_lines(folder / f"{self.name}.md", [self.markdown()])
         write_lines(folder / f"{self.name}.tex", [self.latex()])
-        write_lines(folder / f"{self.name}.tsv", map("\t".join, (self.header, *self.rows)))
+        with (folder / f"{self.name}.tsv").open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
+                ["'" * bool(_FORMULA.match(cell)) + cell for cell in row]
+                for row in (self.header, *self.rows)
+            )
 
     def _tabulate(self, rows: list[list[str]], style: str) -> str:
         alignment = ["left"] * self.labels + ["right"] * (len(self.columns) - self.labels)
@@ -95,4 +111,4 @@ class Table:
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", text)
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)

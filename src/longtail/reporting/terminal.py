@@ -1,10 +1,13 @@
-"""The scores of `longtail score`, as a table for the terminal."""
+"""What `longtail score` and `longtail status` print."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from longtail.reporting.table import Column, Table
+from longtail.study.status import Status
 
 _DIGITS = {"ttr": 4, "hdd": 4, "p_sign": 4, "p_bootstrap": 4}
+_JSON_ONLY = ("signature", "word_", "sign_")
 
 
 def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
@@ -13,7 +16,16 @@ def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
             return "-"
         return value if isinstance(value, str) else f"{value:.{_DIGITS.get(key, 2)}f}"
 
-    keys = [key for key in systems[-1] if key != "signature"]
+    keys = [key for key in systems[-1] if not key.startswith(_JSON_ONLY)]
     rows = [[cell(key, system.get(key)) for key in keys] for system in systems]
     table = Table("scores", f"BLEU: {systems[0]['signature']}", list(map(Column, keys)), rows)
     return table.plain()
+
+
+def format_statuses(study: str, statuses: Iterable[Status]) -> str:
+    rows = [list(map(str, status)) for status in statuses]
+    tally = ", ".join(
+        f"{count} {state}" for state, count in Counter(row[3] for row in rows).items()
+    )
+    columns = list(map(Column, ("Corpus", "System", "Seed", "State", "", "Log")))
+    return Table("status", f"{study}: {tally}", columns, rows, len(columns)).plain()

@@ -1,37 +1,34 @@
-"""Tune MEMT on the dev set, then combine the systems' outputs on every set."""
+"""Combine systems' outputs on every set: by MEMT, tuned on the dev set, or by MBR."""
 
-import logging
 from pathlib import Path
 
-from longtail.combination.alignment import stemmer_for
-from longtail.combination.lattice import Lattice
-from longtail.combination.search import combine
-from longtail.combination.tuning import WEIGHTS_FILE, tune_length
-from longtail.corpus.folder import raw_text
-from longtail.evaluation.metrics import sacre_bleu
-from longtail.lines import read_lines, write_lines
+from longtail.combination.arpa import ARPA_FILE, read_arpa
+from longtail.combination.combiner import Combiner, Row
+from longtail.combination.language_model import LanguageModel
+from longtail.combination.mbr import consensus
+from longtail.combination.tuning import WEIGHTS_FILE, tune
+from longtail.corpus.folder import read_references
+from longtail.lines import read_rows, write_lines
 from longtail.steps.jobs import CombineJob
 from longtail.steps.resources import Resources
 from longtail.study.layout import translation_file
 
-log = logging.getLogger(__name__)
-
 
 def run(job: CombineJob, output: Path, resources: Resources) -> None:
-    stem = stemmer_for(job.language)
-    lattices = {}
-    for name in job.sets:
-        files = (translation_file(path, system, name) for system, path in job.translations.items())
-        rows = zip(*map(read_lines, files), strict=True)
-        lattices[name] = [Lattice(row, stem, job.memt.radius) for row in rows]
+    def rows(name: str) -> list[Row]:
+        return list(read_rows([translation_file(p, s, name) for s, p in job.translations.items()]))
 
-    reference = list(read_lines(raw_text(job.corpus, "dev", "target")))
-    bleu = sacre_bleu([reference], job.language, job.lowercase)
-    tuned = tune_length(
-        lattices["dev"], job.memt.beam, lambda lines: bleu.corpus_score(lines, None).score
-    )
-    log.info("length weight %.2f gives dev BLEU %.2f", tuned.weights.length, tuned.dev_bleu)
-    tuned.save(output / WEIGHTS_FILE)
+    if job.memt:
+        combiner = Combiner(job.language, job.memt, _model(job.language_model), resources.threads)
+        weights = tune(combiner, rows("dev"), read_references(job.corpus, "dev"), job.lowercase)
+        weights.save(output / WEIGHTS_FILE)
     for name in job.sets:
-        lines = combine(lattices[name], tuned.weights, job.memt.beam)
+        chosen = (consensus(row, job.language) for row in rows(name))
+        lines = combiner.combine(rows(name), weights.vector) if job.memt else chosen
         write_lines(translation_file(output, job.system, name), lines)
+
+
+def _model(path: Path | None) -> LanguageModel:
+    if not path:
+        return LanguageModel.absent()
+    return read_arpa(path / ARPA_FILE if path.is_dir() else path)

@@ -1,11 +1,11 @@
-"""Fetch one pinned wheel."""
+"""Fetch one public file."""
 
 from pathlib import Path
 
-from longtail.corpus.catalogues import download_wheel
+from longtail.corpus.downloading import download
 from longtail.steps.jobs import DownloadJob
 from longtail.steps.resources import Resources
 
 
 def run(job: DownloadJob, output: Path, resources: Resources) -> None:
-    download_wheel(job.wheel, output)
+    download(job.wanted, output, resources.local_copies)

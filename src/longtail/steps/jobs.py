@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from longtail.combination.settings import Memt
-from longtail.corpus.settings import Casing, Corpus, Wheel, Wheels
+from longtail.corpus.parts import Download
+from longtail.corpus.settings import Casing, Corpus
 from longtail.decoding.settings import Search
+from longtail.lines import outer_file
 from longtail.models.settings import Architecture
 from longtail.settings import SIDES, Settings, Side
 from longtail.study.layout import Seed
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
-from longtail.training.settings import Training, Weighting
+from longtail.training.settings import Loss, Selection, Training, Weighting
 
 
 class Job(Settings):
@@ -35,32 +37,37 @@ def _sets(plan: Plan, corpus: str) -> tuple[str, ...]:
     return tuple(plan.study.corpora[corpus].held_out)
 
 
+def _targets(plan: Plan, corpus: str, model: str) -> dict[str, Path]:
+    """Subword folders, by decoder."""
+    targets = plan.experiments[corpus].models[model].targets.values()
+    return {bpe.decoder: plan.layout.subwords(corpus, bpe.name) for bpe in targets}
+
+
 class DownloadJob(Job):
-    wheel: Wheel
+    wanted: Download
 
     @classmethod
-    def of(cls, plan: Plan, sha256: str) -> Self:
-        parts = (corpus.train for corpus in plan.study.corpora.values())
-        wheels = {w.sha256: w for part in parts if isinstance(part, Wheels) for w in part.wheels}
-        return cls(wheel=wheels[sha256])
+    def of(cls, plan: Plan, download: str) -> Self:
+        return cls(wanted=plan.downloads[download])
 
 
 class CorpusJob(Job):
     corpus: Corpus
-    wheels: tuple[Path, ...]
+    downloads: Path = Path()
 
     @classmethod
     def of(cls, plan: Plan, corpus: str) -> Self:
-        settings = plan.study.corpora[corpus]
-        wheels = settings.train.wheels if isinstance(settings.train, Wheels) else ()
-        return cls(
-            corpus=settings.model_copy(update={"casing": "truecase"}),  # a later step's concern
-            wheels=tuple(plan.layout.wheel(wheel.sha256) for wheel in wheels),
+        given = plan.study.corpora[corpus]
+        own = Corpus(
+            **{key: getattr(given, key) for key in Corpus.model_fields.keys() - {"casing"}}
         )
+        return cls(corpus=own, downloads=plan.study.downloads if own.downloads else Path())
 
     @property
     def inputs(self) -> list[Path]:
-        return [*self.corpus.given_files, *self.wheels]
+        files = (file for part in self.corpus.parts for file in part.files)
+        given = [outer_file(file.path) for file in files if file.path]
+        return [*given, *(self.downloads / download.cached for download in self.corpus.downloads)]
 
 
 class TextJob(Job):
@@ -93,7 +100,7 @@ class SubwordsJob(Job):
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, vocabulary: str) -> Self:
-        bpe = plan.vocabularies[vocabulary]
+        bpe = plan.experiments[corpus].vocabularies[vocabulary]
         texts = {side: plan.layout.text(corpus, side) for side in bpe.sides}
         return cls(bpe=bpe, texts=texts, sets=_sets(plan, corpus))
 
@@ -102,46 +109,58 @@ class SubwordsJob(Job):
         return list(self.texts.values())
 
 
-def decoder_name(bpe: Bpe) -> str:
-    return f"bpe{bpe.size}"
+class WeightsJob(Job):
+    targets: dict[str, Path]
+    weighting: Weighting
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, model: str) -> Self:
+        weighting = plan.experiments[corpus].models[model].weighting
+        assert weighting
+        return cls(targets=_targets(plan, corpus, model), weighting=weighting)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return list(self.targets.values())
 
 
 class TrainJob(Job):
+    workspace: Path
     corpus: Path
     texts: dict[Side, Path]
     source: Path
-    targets: dict[str, Path]  # subword folders, by decoder
+    targets: dict[str, Path]
     architecture: Architecture
     training: Training
     seed: int
     start: Path | None = None  # a checkpoint
-    weighting: Weighting | None = None
+    weights: Path | None = None
+    loss: Loss = Loss()
+    selection: Selection = "all"
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
-        planned, layout = plan.models[model], plan.layout
-        start = None
-        if planned.start:
-            start = layout.model(corpus, planned.start, seed) / planned.checkpoint
+        planned, layout = plan.experiments[corpus].models[model], plan.layout
+        checkpoint = "best" if planned.checkpoint == "best" else "last"
         return cls(
+            workspace=layout.state(corpus, model, seed),
             corpus=layout.corpus(corpus),
             texts={side: layout.text(corpus, side) for side in SIDES},
             source=layout.subwords(corpus, planned.source.name),
-            targets={
-                decoder_name(bpe): layout.subwords(corpus, bpe.name)
-                for bpe in planned.targets.values()
-            },
+            targets=_targets(plan, corpus, model),
             architecture=planned.architecture,
             training=planned.training,
             seed=int(seed),
-            start=start,
-            weighting=planned.weighting,
+            start=layout.model(corpus, planned.start, seed) / checkpoint if planned.start else None,
+            weights=layout.weights(corpus, model) if planned.weighting else None,
+            loss=planned.loss,
+            selection=planned.selection,
         )
 
     @property
     def inputs(self) -> list[Path]:
-        start = [self.start.parent] if self.start else []
-        return [self.corpus, *self.texts.values(), self.source, *self.targets.values(), *start]
+        optional = filter(None, (self.start and self.start.parent, self.weights))
+        return [self.corpus, *self.texts.values(), self.source, *self.targets.values(), *optional]
 
 
 class TranslateJob(Job):
@@ -153,10 +172,10 @@ class TranslateJob(Job):
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
-        planned = plan.models[model]
+        planned = plan.experiments[corpus].models[model]
         return cls(
             checkpoint=plan.layout.model(corpus, model, seed) / planned.checkpoint,
-            systems={decoder_name(bpe): system for system, bpe in planned.targets.items()},
+            systems={bpe.decoder: system for system, bpe in planned.targets.items()},
             corpus=plan.layout.corpus(corpus),
             sets=_sets(plan, corpus),
             search=planned.search,
@@ -167,6 +186,21 @@ class TranslateJob(Job):
         return [self.checkpoint.parent, self.corpus]
 
 
+class LanguageModelJob(Job):
+    corpus: Path
+    order: int
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str) -> Self:
+        section = plan.experiments[corpus].bmtl
+        assert section
+        return cls(corpus=plan.layout.corpus(corpus), order=section.memt.order)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.corpus]
+
+
 class _JobOnTranslations(Job):
     translations: dict[str, Path]  # folders, by system
     corpus: Path
@@ -175,17 +209,17 @@ class _JobOnTranslations(Job):
     lowercase: bool
 
     @staticmethod
-    def _fields(plan: Plan, corpus: str, systems: list[str], seed: Seed) -> dict[str, object]:
-        settings = plan.study.corpora[corpus]
+    def _fields(plan: Plan, corpus: str, seed: Seed, *names: str) -> dict[str, object]:
+        experiment = plan.experiments[corpus]
         return {
             "translations": {
-                name: plan.layout.translations(corpus, plan.systems[name].producer, seed)
-                for name in systems
+                name: plan.layout.translations(corpus, experiment.outputs[name].producer, seed)
+                for name in names
             },
             "corpus": plan.layout.corpus(corpus),
             "sets": _sets(plan, corpus),
-            "language": settings.languages[1],
-            "lowercase": settings.casing == "lowercase",
+            "language": experiment.corpus.languages[1],
+            "lowercase": experiment.corpus.casing == "lowercase",
         }
 
     @property
@@ -195,19 +229,30 @@ class _JobOnTranslations(Job):
 
 class CombineJob(_JobOnTranslations):
     system: str
-    memt: Memt
+    memt: Memt | None = None  # or else MBR
+    language_model: Path | None = None  # the folder of a trained one, or an ARPA file
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, combination: str, seed: Seed) -> Self:
-        assert plan.study.bmtl
-        fields = cls._fields(plan, corpus, plan.combinations[combination], seed)
-        return cls.model_validate(fields | {"system": combination, "memt": plan.study.bmtl.memt})
+        experiment = plan.experiments[corpus]
+        planned = experiment.combinations[combination]
+        fields = cls._fields(plan, corpus, seed, *planned.inputs) | {"system": combination}
+        if planned.method == "memt" and experiment.bmtl:
+            memt = experiment.bmtl.memt
+            named = {"trained": plan.layout.language_model(corpus), "none": None}
+            model = named.get(memt.language_model, Path(memt.language_model).expanduser())
+            fields |= {"memt": memt, "language_model": model}
+        return cls.model_validate(fields)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*super().inputs, *filter(None, [self.language_model])]
 
 
 class MeasureJob(_JobOnTranslations):
     @classmethod
     def of(cls, plan: Plan, corpus: str, system: str, seed: Seed) -> Self:
-        return cls.model_validate(cls._fields(plan, corpus, [system], seed))
+        return cls.model_validate(cls._fields(plan, corpus, seed, system))
 
 
 # Each name is that of a module beside this one, with a `run(job, output, resources)`.
@@ -216,8 +261,10 @@ JOBS: dict[str, type[Job]] = {
     "corpus": CorpusJob,
     "text": TextJob,
     "subwords": SubwordsJob,
+    "weights": WeightsJob,
     "train": TrainJob,
     "translate": TranslateJob,
+    "language_model": LanguageModelJob,
     "combine": CombineJob,
     "measure": MeasureJob,
 }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longtail.corpus.folder import raw_text
+from longtail.corpus.folder import read_references
 from longtail.evaluation.metrics import Measurements, Scorer
 from longtail.lines import read_lines
 from longtail.steps.jobs import MeasureJob
@@ -14,7 +14,7 @@ def run(job: MeasureJob, output: Path, resources: Resources) -> None:
     [(system, folder)] = job.translations.items()
     sets = {}
     for name in job.sets:
-        reference = list(read_lines(raw_text(job.corpus, name, "target")))
+        references = read_references(job.corpus, name)
         lines = list(read_lines(translation_file(folder, system, name)))
-        sets[name] = Scorer([reference], job.language, job.lowercase).measure(lines)
+        sets[name] = Scorer(references, job.language, job.lowercase).measure(lines)
     Measurements(sets=sets).save(output)

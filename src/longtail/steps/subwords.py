@@ -1,6 +1,6 @@
 """Learn a BPE vocabulary, and encode a corpus with it."""
 
-from itertools import chain
+from collections import Counter
 from pathlib import Path
 
 from longtail.errors import LongtailError
@@ -8,14 +8,15 @@ from longtail.lines import read_lines
 from longtail.steps.jobs import SubwordsJob
 from longtail.steps.resources import Resources
 from longtail.subwords.encoded import EncodedText
-from longtail.subwords.vocabulary import learn_bpe
-from longtail.text import prepared_text
+from longtail.subwords.vocabulary import learn_bpe_from_counts
+from longtail.text import load_word_counts, prepared_text
 
 
 def run(job: SubwordsJob, output: Path, resources: Resources) -> None:
     texts = [prepared_text(folder, "train") for folder in job.texts.values()]
+    words = sum(map(load_word_counts, job.texts.values()), Counter[str]())
     try:
-        vocabulary = learn_bpe(chain(*map(read_lines, texts)), job.bpe.size, job.bpe.unit)
+        vocabulary = learn_bpe_from_counts(words, job.bpe.size, job.bpe.unit)
     except LongtailError as error:
         raise LongtailError(f"{' with '.join(map(str, texts))}: {error}") from None
     vocabulary.save(output)

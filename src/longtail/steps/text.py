@@ -1,5 +1,6 @@
-"""Normalise, tokenise and recase one side of a corpus."""
+"""Normalise, tokenise and recase one side of a corpus, and count its words."""
 
+from collections import Counter
 from pathlib import Path
 
 from longtail.corpus.folder import raw_text
@@ -7,13 +8,20 @@ from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
 from longtail.steps.jobs import TextJob
 from longtail.steps.resources import Resources
-from longtail.text import TextProcessor, prepared_text
+from longtail.text import (
+    STATISTICS_FILE,
+    SetStatistics,
+    TextProcessor,
+    TextStatistics,
+    prepared_text,
+    save_word_counts,
+)
 
 
 def run(job: TextJob, output: Path, resources: Resources) -> None:
-    processor = TextProcessor(job.language, job.casing)
+    processor, names = TextProcessor(job.language, job.casing), ("train", *job.sets)
     tokenised = output / "tokenised.partial"
-    for name in ("train", *job.sets):
+    for name in names:
         lines = read_lines(raw_text(job.corpus, name, job.side))
         write_lines(tokenised, ordered_map(processor.tokenise, lines, resources.threads))
         if name == "train":
@@ -22,3 +30,20 @@ def run(job: TextJob, output: Path, resources: Resources) -> None:
         write_lines(prepared_text(output, name), recased)
     tokenised.unlink()
     processor.save(output)
+
+    counts: dict[str, Counter[str]] = {name: Counter() for name in names}
+    statistics = {}
+    for name, own in counts.items():
+        lengths: Counter[int] = Counter()
+        for words in map(str.split, read_lines(prepared_text(output, name))):
+            own.update(words)
+            lengths[len(words)] += 1
+        statistics[name] = SetStatistics(
+            lines=lengths.total(),
+            words=own.total(),
+            types=len(own),
+            longest=max(lengths),
+            unseen=sum(count for word, count in own.items() if word not in counts["train"]),
+        )
+    save_word_counts(output, counts["train"])
+    TextStatistics(sets=statistics).save(output / STATISTICS_FILE)

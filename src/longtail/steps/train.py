@@ -1,114 +1,96 @@
-"""Train a model from scratch, or fine-tune one."""
+"""Train a model, or find it trained already, and link the result into the rule's output."""
 
 import logging
-import time
-from collections.abc import Callable
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
-import torch
-
-from longtail.corpus.folder import raw_text
-from longtail.decoding.settings import GREEDY
-from longtail.decoding.translator import translate_encoded
-from longtail.evaluation.metrics import sacre_bleu
-from longtail.kernels.loss import Terms
-from longtail.lines import read_lines
-from longtail.models.folder import TranslationModel, build_network, load_weights
-from longtail.models.hardware import prepare
+from longtail.corpus.folder import reference_files
+from longtail.errors import LongtailError
+from longtail.provenance import digest
 from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
-from longtail.subwords.encoded import EncodedText
-from longtail.subwords.vocabulary import Vocabulary
-from longtail.text import TextProcessor
-from longtail.training.batches import ParallelData
-from longtail.training.objective import Objective
-from longtail.training.records import PROGRESS_FILE, RECORD_FILE, Progress
-from longtail.training.trainer import Hooks, Trainer
-from longtail.training.weights import delta, frequency_weights
+from longtail.subwords.vocabulary import VOCABULARY_FILE
+from longtail.text import processor_files
+from longtail.training.workspace import Identity, Workspace, link_tree
 
 log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_LOG_LINES = 10
-
 
 def run(job: TrainJob, output: Path, resources: Resources) -> None:
-    device = prepare(resources.device, resources.threads)
-    torch.manual_seed(job.seed)
-    data, dev = _load_data(job, "train"), _load_data(job, "dev")
-    model = _build_model(job, data)
-    network = model.network.to(device)
-
-    terms = Terms(job.training.label_smoothing)
-    objectives, deltas = {}, {}
-    for name, vocabulary in model.target_vocabularies.items():
-        objectives[name] = Objective(terms)
-        if weighting := job.weighting:
-            counts = data.targets[name].counts(len(vocabulary))
-            weights = frequency_weights(counts, weighting.form, weighting.temperature)
-            deltas[name] = delta(counts, weights)
-            objectives[name] = Objective(
-                terms,
-                torch.tensor(weights, dtype=torch.float32, device=network.device),
-                weighting.weight_dropout,
-            )
-
-    trainer = Trainer(network, objectives, job.training)
-    log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, network.device)
-    hooks = Hooks(
-        dev_bleu=_validator(model, dev.source, raw_text(job.corpus, "dev", "target")),
-        save=lambda checkpoint: model.save(output / checkpoint),
-        report=_reporter(output / PROGRESS_FILE),
-    )
-    record = trainer.fit(data, dev, job.seed, hooks)
-    record.deltas = deltas
-    record.save(output / RECORD_FILE)
-    (output / PROGRESS_FILE).unlink()
+    workspace = Workspace(job.workspace, identity_of(job))
+    if "LOCAL_RANK" in os.environ and "TORCHELASTIC_RUN_ID" in os.environ:
+        _train_here(job, workspace, resources)
+        return
+    if workspace.finished.exists():
+        log.info("these settings and data were trained already, in %s", workspace.folder)
+    else:
+        workspace.create()
+        if resources.gpus > 1:
+            _train_under_torchrun(job, output, resources)
+        else:
+            _train_here(job, workspace, resources)
+    if not workspace.finished.exists():
+        raise LongtailError("stopped by a signal; the same command will go on from the saved state")
+    link_tree(workspace.finished, output)
 
 
-def _load_data(job: TrainJob, name: str) -> ParallelData:
-    targets = {key: EncodedText.load(path, f"{name}.target") for key, path in job.targets.items()}
-    return ParallelData(EncodedText.load(job.source, f"{name}.source"), targets)
+def identity_of(job: TrainJob) -> Identity:
+    """Content and not paths, and nothing of the test sets."""
 
+    def encoded(name: str) -> list[Path]:
+        sides = [(job.source, "source"), *((folder, "target") for folder in job.targets.values())]
+        return [path for folder, side in sides for path in sorted(folder.glob(f"{name}.{side}.*"))]
 
-def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
-    source = Vocabulary.load(job.source)
-    targets = {name: Vocabulary.load(folder) for name, folder in job.targets.items()}
-    network = build_network(job.architecture, source, targets)
-    if job.start:
-        load_weights(network, job.start)
-    return TranslationModel(
-        network,
-        TextProcessor.load(job.texts["source"]),
-        TextProcessor.load(job.texts["target"]),
-        source,
-        targets,
-        {name: len(text.tokens) / len(data.source.tokens) for name, text in data.targets.items()},
+    data = {
+        "training data": encoded("train"),
+        "dev data": [*encoded("dev"), *reference_files(job.corpus, "dev")],
+        "vocabularies": [path / VOCABULARY_FILE for path in (job.source, *job.targets.values())],
+        "casing": [path for folder in job.texts.values() for path in processor_files(folder)],
+        "starting checkpoint": [job.start] if job.start else [],
+        "token weights": [job.weights] if job.weights else [],
+    }
+    paths = {"workspace", "corpus", "texts", "source", "targets", "start", "weights"}
+    settings = job.model_dump(mode="json", exclude=paths, exclude_defaults=True)
+    return Identity(
+        settings=settings | {"decoders": list(job.targets), "version": job.VERSION},
+        data={role: digest(files) for role, files in data.items() if files},
     )
 
 
-def _validator(
-    model: TranslationModel, dev: EncodedText, reference: Path
-) -> Callable[[], dict[str, float]]:
-    sources = list(dev)
-    text = model.target_text
-    bleu = sacre_bleu([list(read_lines(reference))], text.language, text.casing == "lowercase")
+def _train_here(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
+    from longtail.steps.fitting import train
 
-    def dev_bleu() -> dict[str, float]:
-        outputs = translate_encoded(model, sources, GREEDY)
-        return {name: bleu.corpus_score(lines, None).score for name, lines in outputs.items()}
-
-    return dev_bleu
+    train(job, workspace, resources)
 
 
-def _reporter(path: Path) -> Callable[[Progress], None]:
-    """The file feeds the live display, which is drawn by the Snakemake process."""
-    next_line = 0.0
+def _train_under_torchrun(job: TrainJob, output: Path, resources: Resources) -> None:
+    from longtail.models.gpus import claim, visible_gpus
+    from longtail.models.hardware import prepare
+    from longtail.steps.devices import CLAIMED
 
-    def report(progress: Progress) -> None:
-        nonlocal next_line
-        progress.save(path)
-        if time.monotonic() >= next_line or progress.step == progress.total_steps:
-            log.info("%s", progress)
-            next_line = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
+    threads = max(1, resources.threads // resources.gpus)
+    options = resources.model_dump_json(exclude={"threads"})
+    launch = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    step = ["longtail", "step", "train", job.json_text, str(output), "--options", options]
+    command = [sys.executable, "-m", *launch, f"--nproc-per-node={resources.gpus}", "-m", *step]
+    with ExitStack() as stack:
+        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+        if prepare(resources.device).type == "cuda":
+            cards = stack.enter_context(claim(visible_gpus(), resources.gpus))
+            environment[CLAIMED] = " ".join(map(str, cards))
+        process = subprocess.Popen([*command, f"--threads={threads}"], env=environment)
+        received: list[int] = []
 
-    return report
+        def pass_on(number: int, frame: object) -> None:
+            if not received:  # a second signal would cut torchrun's wait for the save short
+                process.send_signal(number)
+            received.append(number)
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, pass_on)
+        if process.wait() and not received:
+            raise LongtailError("a rank of the training failed; its message is above")

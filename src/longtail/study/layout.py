@@ -7,16 +7,15 @@ Seed = int | str
 
 
 class Layout:
-    def __init__(self, study: str) -> None:
-        self.root = RESULTS / study
-        self.logs = self.root / "logs"
-        self.scores = self.root / "scores.tsv"
-        self.tables = self.root / "tables"
-        self.report = self.root / "report.html"
-
-    def wheel(self, sha256: str) -> Path:
-        """Shared among studies, whose names cannot start with an underscore."""
-        return RESULTS / "_downloads" / f"{sha256}.whl"
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.logs = root / "logs"
+        self.scores = root / "scores.tsv"
+        self.summary = root / "study.json"
+        self.examples = root / "examples.json"
+        self.tables = root / "tables"
+        self.figures = root / "figures"
+        self.report = root / "report.html"
 
     def corpus(self, corpus: str) -> Path:
         return self.root / "corpora" / corpus / "raw"
@@ -27,8 +26,21 @@ class Layout:
     def subwords(self, corpus: str, vocabulary: str) -> Path:
         return self.root / "corpora" / corpus / "subwords" / vocabulary
 
+    def weights(self, corpus: str, model: str) -> Path:
+        return self.root / "corpora" / corpus / "weights" / model
+
+    def language_model(self, corpus: str) -> Path:
+        return self.root / "corpora" / corpus / "language-model"
+
     def model(self, corpus: str, model: str, seed: Seed) -> Path:
         return self.root / "models" / corpus / model / f"seed{seed}"
+
+    def state(self, corpus: str, model: str, seed: Seed) -> Path:
+        """No rule declares it, so Snakemake never deletes it."""
+        return self.root / "state" / corpus / model / f"seed{seed}"
+
+    def training_log(self, corpus: str, model: str, seed: Seed) -> Path:
+        return self.logs / "train" / corpus / model / f"seed{seed}.log"
 
     def translations(self, corpus: str, producer: str, seed: Seed) -> Path:
         """The outputs of a model or a combination."""

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from longtail.errors import LongtailError
 from longtail.lines import read_lines
+from longtail.study.recipes import overlay
 from longtail.study.schema import Study
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
@@ -38,11 +39,14 @@ def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None
     trees = {}
     for path in paths:
         trees[path], content = _parse(path)
-        merged = _merge(merged, content)
+        merged = overlay(merged, content)
     try:
-        return Study.model_validate(_merge(merged, overrides or {}))
+        return Study.model_validate(overlay(merged, overrides or {}))
     except ValidationError as failure:
-        messages = (_describe(error, trees) for error in failure.errors())
+        # A corpus's own section would repeat the faults of the one that it is laid over.
+        places = {error["loc"] for error in failure.errors()}
+        errors = (e for e in failure.errors() if not (e["loc"][2:] and e["loc"][2:] in places))
+        messages = (_describe(error, trees) for error in errors)
         raise LongtailError("\n".join(dict.fromkeys(messages))) from None
 
 
@@ -60,22 +64,14 @@ def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
     return tree, content
 
 
-def _merge(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in top.items():
-        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merge(base[key], value) if nested else value
-    return merged
-
-
 def _describe(error: ErrorDetails, trees: Mapping[Path, yaml.Node]) -> str:
     # pydantic puts the chosen member of a union among the keys.
     members = {"transformer", "cgru"} if "model" in error["loc"] else set()
-    keys = [str(key) for key in error["loc"] if key not in members and str(key)[:1] not in "<["]
+    keys = [key for key in error["loc"] if key not in members and str(key)[:1] not in "<["]
     if error["type"] == "unknown_key":
         keys.append(error["ctx"]["key"])
     found = {path: _follow(tree, keys) for path, tree in reversed(list(trees.items()))}
-    path = max(found, key=lambda path: found[path][0])
+    path = max(found, key=lambda path: len(found[path][0]))
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "missing":
         message = "this key is required"
@@ -83,16 +79,24 @@ def _describe(error: ErrorDetails, trees: Mapping[Path, yaml.Node]) -> str:
         message += f", not '{error['input']}'"
     if not keys:
         return f"{path}: {message}"
-    depth, line = found[path]
-    return f"{path}{f', line {line}' if depth else ''}: {'.'.join(keys)}: {message}"
+    followed, line = found[path]
+    name = ".".join(key for key in keys if isinstance(key, str))
+    return f"{path}{f', line {line}' if followed else ''}: {name}: {message}"
 
 
-def _follow(node: yaml.Node, keys: Sequence[str]) -> tuple[int, int]:
-    """How many of the nested keys a file has, and the line of the last."""
+def _follow(node: yaml.Node, keys: Sequence[str | int]) -> tuple[list[str | int], int]:
+    """Those of the nested keys that a file has, and the line of the last."""
+    followed: list[str | int] = []
     line = 0
-    for depth, key in enumerate(keys):
-        pairs = node.value if isinstance(node, yaml.MappingNode) else []
-        if not (matches := [pair for pair in pairs if pair[0].value == key]):
-            return depth, line
-        line, node = matches[0][0].start_mark.line + 1, matches[0][1]
-    return len(keys), line
+    for key in keys:
+        if isinstance(key, int):  # a lone value stands for a list of one
+            if isinstance(node, yaml.SequenceNode) and key < len(node.value):
+                node = node.value[key]
+                line = node.start_mark.line + 1
+        else:
+            pairs = node.value if isinstance(node, yaml.MappingNode) else []
+            if not (matches := [pair for pair in pairs if pair[0].value == key]):
+                break
+            line, node = matches[0][0].start_mark.line + 1, matches[0][1]
+        followed.append(key)
+    return followed, line

@@ -1,71 +1,38 @@
 """The keys of a study file. Whatever a study leaves out comes from its paper's recipe."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PositiveFloat,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from longtail.combination.settings import Memt
+from longtail.corpus.parts import UserPath
 from longtail.corpus.settings import Corpus
 from longtail.decoding.settings import PAPER_SEARCH, Search
 from longtail.evaluation.settings import BleuMetric
-from longtail.models.settings import Architecture, Device
-from longtail.settings import Count, Fraction, Name, Settings
+from longtail.models.settings import Architecture, Tying
+from longtail.settings import Count, Fraction, Name, OneOrMore, Settings
+from longtail.steps.resources import RunOptions
+from longtail.study import recipes
+from longtail.study.recipes import from_recipe, names_as_keys, overlay, recipe
 from longtail.subwords.settings import SizeUnit
-from longtail.training.settings import ALTERNATIVES, Training
+from longtail.training.settings import Training, Weighting
 
-Checkpoint = Literal["best", "last"]
-FineTuned = Literal["baseline-ft", "exp", "k2"]
+Checkpoint = Literal["best", "last", "average"]
+Weighted = Literal["exp", "k2"]
+Contrast = Literal["fine-tuning", "sampler", "er", "linear", "focal", "focal+1"]
+SystemName = Literal["baseline-ft", Contrast, Weighted]
+Seeds = OneOrMore[Annotated[int, Field(ge=0, lt=2**32)]]
 
-_ADAPTIVE_TRAINING = {
-    "epochs": 30,
-    "batch_tokens": 4096,
-    "accumulate": 8,
-    "learning_rate": 7e-4,
-    "warmup": 4000,
-    "label_smoothing": 0.1,
+_OPTIONS_OF = {
+    "baseline-ft": set(),
+    "exp": {"T", "delta", "seeds"},
+    "k2": {"T", "delta", "seeds"},
+    "er": {"alpha", "seeds"},
+    "focal": {"gamma", "seeds"},
+    "focal+1": {"gamma", "seeds"},
 }
-# Laid over the study's own `training`. Nothing stops early: all systems get the same updates.
-_FINE_TUNING = {"epochs": 15, "learning_rate": 1.75e-4, "warmup": 1000, "patience": None}
-_BMTL_TRAINING = {
-    "epochs": 100,
-    "patience": 10,
-    "batch_sentences": 32,
-    "learning_rate": 1e-4,
-    "schedule": "plateau",
-    "adam_betas": (0.9, 0.999),
-    "clip_norm": 1.0,
-}
-
-
-def _overlay(recipe: Mapping[str, Any], given: Any) -> Any:
-    """`given` over `recipe`. A budget in steps replaces one in epochs, and so on."""
-    given = {} if given is None else given
-    if not isinstance(given, dict):
-        return given
-    replaced = {key for pair in ALTERNATIVES if given.keys() & pair for key in pair}
-    return {key: value for key, value in recipe.items() if key not in replaced} | given
-
-
-def _recipe(recipe: Mapping[str, Any]) -> BeforeValidator:
-    return BeforeValidator(lambda given: _overlay(recipe, given))
-
-
-def _from_recipe() -> Any:
-    return Field(None, validate_default=True)
-
-
-def _distinct(values: tuple[int, ...]) -> tuple[int, ...]:
-    if len(set(values)) < len(values):
-        raise ValueError("a value is listed twice")
-    return values
 
 
 class SubwordSize(Settings):
@@ -75,90 +42,197 @@ class SubwordSize(Settings):
 
 
 class SystemOptions(Settings):
-    temperature: PositiveFloat | None = Field(None, alias="T")
+    """Of several values of T, delta or alpha, the one with the best dev BLEU is reported."""
+
+    temperature: OneOrMore[PositiveFloat] | None = Field(None, alias="T")
+    delta: OneOrMore[PositiveFloat] | None = None
+    alpha: OneOrMore[PositiveFloat] | None = None
+    gamma: PositiveFloat | None = None
+    seeds: Seeds | None = None  # some of the study's
 
 
-class Adaptive(Settings):
-    """Token-level adaptive training: a baseline, and systems fine-tuned from it."""
+class Sweep(Settings):
+    sizes: OneOrMore[Count]
+    systems: OneOrMore[Weighted] | None = None
 
-    bpe: SubwordSize = SubwordSize()
-    model: Annotated[Architecture, _recipe({"architecture": "transformer"})] = _from_recipe()
-    training: Annotated[Training, _recipe(_ADAPTIVE_TRAINING)] = _from_recipe()
-    fine_tuning: Training = _from_recipe()
-    systems: dict[FineTuned, SystemOptions] = Field(default_factory=dict)
-    weight_dropout: Fraction = 0.0
-    checkpoint: Checkpoint = "last"
-    search: Annotated[Search, _recipe(dict(PAPER_SEARCH["transformer"]))] = _from_recipe()
-    metric: BleuMetric = "multi_bleu"
 
-    @field_validator("fine_tuning", mode="before")
+class _Section(Settings):
+    @field_validator("fine_tuning", mode="before", check_fields=False)
     @classmethod
     def _inherit_from_training(cls, given: Any, info: Any) -> Any:
-        training = dict(info.data.get("training", _ADAPTIVE_TRAINING))
-        return _overlay(_overlay(training, _FINE_TUNING), given)
+        training = dict(info.data.get("training", recipes.ADAPTIVE_TRAINING))
+        return overlay(overlay(training, recipes.FINE_TUNING), given)
+
+    @field_validator("fine_tuning", check_fields=False)
+    @classmethod
+    def _never_stop_early(cls, training: Training) -> Training:
+        if training.patience:
+            raise ValueError("takes no 'patience': all fine-tuned systems get the same updates")
+        return training
+
+
+class Adaptive(_Section):
+    """Token-level adaptive training: a baseline, and the systems that are compared with it."""
+
+    bpe: SubwordSize = SubwordSize()
+    model: Annotated[Architecture, recipe({"architecture": "transformer"})] = from_recipe()
+    training: Annotated[Training, recipe(recipes.ADAPTIVE_TRAINING)] = from_recipe()
+    fine_tuning: Training = from_recipe()
+    systems: Annotated[dict[SystemName, SystemOptions], BeforeValidator(names_as_keys)] = Field(
+        default_factory=dict
+    )
+    weight_dropout: Fraction = 0.0
+    bpe_sweep: Sweep | None = None
+    checkpoint: Checkpoint = "last"
+    search: Annotated[Search, recipe(dict(PAPER_SEARCH["transformer"]))] = from_recipe()
+    metric: BleuMetric = "multi_bleu"
 
     @field_validator("systems")
     @classmethod
     def _check_systems(
-        cls, systems: dict[FineTuned, SystemOptions]
-    ) -> dict[FineTuned, SystemOptions]:
+        cls, systems: dict[SystemName, SystemOptions]
+    ) -> dict[SystemName, SystemOptions]:
         for name, options in systems.items():
-            if name == "baseline-ft" and options.temperature:
-                raise ValueError("baseline-ft is unweighted and takes no T")
-            if name != "baseline-ft" and not options.temperature:
-                raise ValueError(f"{name} needs a T, as in '{name}: {{T: 1.75}}'")
-        # The tables measure every fine-tuned system against Baseline-FT.
+            given = options.model_dump(exclude_none=True).keys()
+            if unwanted := sorted(given - _OPTIONS_OF.get(name, {"seeds"})):
+                raise ValueError(f"{name} takes no '{unwanted[0]}'")
+            if name in ("exp", "k2") and len(given & {"T", "delta"}) != 1:
+                raise ValueError(f"{name} needs a T or else a delta, as in '{name}: {{T: 1.75}}'")
+        # The tables measure every system against Baseline-FT.
         return {"baseline-ft": SystemOptions(), **systems} if systems else {}
+
+    @model_validator(mode="after")
+    def _check_sweep(self) -> Self:
+        if self.bpe_sweep and not (self.swept and set(self.swept) <= self.systems.keys()):
+            raise ValueError("'bpe_sweep' needs its weighted systems, exp or k2, under 'systems'")
+        return self
+
+    @property
+    def weighted(self) -> tuple[Weighted, ...]:
+        names: tuple[Weighted, ...] = ("exp", "k2")
+        return tuple(name for name in names if name in self.systems)
+
+    @property
+    def swept(self) -> tuple[Weighted, ...]:
+        return (self.bpe_sweep.systems or self.weighted) if self.bpe_sweep else ()
+
+    @property
+    def sweep_sizes(self) -> list[int]:
+        return sorted({self.bpe.size, *self.bpe_sweep.sizes}) if self.bpe_sweep else []
 
 
 class Variant(Settings):
     source: Count
-    targets: Annotated[tuple[Count, ...], AfterValidator(_distinct)] = Field(min_length=2)
+    targets: OneOrMore[Count]
+    loss_weights: tuple[PositiveFloat, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.loss_weights and len(self.loss_weights) != len(self.targets):
+            raise ValueError(f"'loss_weights' needs one for each of {len(self.targets)} targets")
+        return self
 
 
-class Bmtl(Settings):
+class WeightedBmtl(Weighting):
+    weight_dropout: Fraction = 0.0
+    seeds: Seeds | None = None
+
+
+class Bmtl(_Section):
     """Block multitask learning: each variant beside its single-task baselines, and MEMT."""
 
     variants: dict[Name, Variant] = Field(min_length=1)
     unit: SizeUnit = "pieces"
     joint: bool = False
-    model: Annotated[Architecture, _recipe({"architecture": "cgru"})] = _from_recipe()
-    training: Annotated[Training, _recipe(_BMTL_TRAINING)] = _from_recipe()
+    model: Annotated[Architecture, recipe({"architecture": "cgru"})] = from_recipe()
+    baseline_tie_embeddings: Tying | None = None  # if not the same as the model's
+    training: Annotated[Training, recipe(recipes.BMTL_TRAINING)] = from_recipe()
+    weighted: WeightedBmtl | None = None
+    fine_tuning: Training = from_recipe()
     checkpoint: Checkpoint = "best"
-    search: Annotated[Search, _recipe(dict(PAPER_SEARCH["cgru"]))] = _from_recipe()
+    search: Annotated[Search, recipe(dict(PAPER_SEARCH["cgru"]))] = from_recipe()
     memt: Memt = Memt()
     metric: BleuMetric = "bleu"
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _fill_in_the_papers(cls, given: Any) -> Any:
+        if not isinstance(given := names_as_keys(given), dict):
+            return given
+        return {name: overlay(recipes.BMTL_VARIANTS.get(name, {}), given[name]) for name in given}
 
     @field_validator("variants")
     @classmethod
     def _check_names(cls, variants: dict[str, Variant]) -> dict[str, Variant]:
         for name in variants:
-            if not name.startswith("bmtl") or "memt" in name or "-bpe" in name:
+            if not name.startswith("bmtl") or name == "bmtl" or "memt" in name or "-" in name:
                 raise ValueError(
-                    f"'{name}' must start with 'bmtl', as in bmtl1, and hold neither 'memt' nor "
-                    "'-bpe': its systems are named after it"
+                    f"'{name}' must be 'bmtl' and more, as in bmtl1, with neither 'memt' nor '-': "
+                    "its systems are named after it"
                 )
         return variants
 
 
-class Study(Settings):
-    name: Name
-    seeds: Annotated[
-        tuple[Annotated[int, Field(ge=0, lt=2**32)], ...],
-        BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given),
-        AfterValidator(_distinct),
-    ] = Field((1,), min_length=1)
-    device: Device = "auto"
-    corpora: dict[Name, Corpus] = Field(min_length=1)
+class StudyCorpus(Corpus):
+    """Its own sections are laid over the study's."""
+
     adaptive: Adaptive | None = None
     bmtl: Bmtl | None = None
 
+
+class Study(RunOptions):
+    name: Name
+    seeds: Seeds = (1,)
+    downloads: UserPath = Path("results/_downloads")
+    adaptive: Adaptive | None = None
+    bmtl: Bmtl | None = None
+    corpora: dict[Name, StudyCorpus] = Field(min_length=1)
+    only: OneOrMore[str] | None = None  # names of corpora, or language pairs
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lay_corpora_over_sections(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and isinstance(given.get("corpora"), dict)):
+            return given
+
+        def whole(corpus: Any) -> Any:
+            keys = ("adaptive", "bmtl") if isinstance(corpus, dict) else ()
+            both = (key for key in keys if corpus.get(key) and isinstance(given.get(key), Mapping))
+            return (
+                corpus | {key: overlay(given[key], corpus[key]) for key in both} if keys else corpus
+            )
+
+        return given | {"corpora": {name: whole(c) for name, c in given["corpora"].items()}}
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.adaptive or self.bmtl):
-            raise ValueError(
-                "nothing to train: add an 'adaptive' or a 'bmtl' section with settings"
-            )
         if self.name.lower() == "reference":
             raise ValueError("results/reference holds published results: choose another 'name'")
+        for wanted in self.only or ():
+            if not self._named(wanted):
+                raise ValueError(
+                    f"only: '{wanted}' is none of the corpora {', '.join(self.corpora)}"
+                )
+        for name, corpus in self.corpora.items():
+            adaptive, bmtl = corpus.adaptive or self.adaptive, corpus.bmtl or self.bmtl
+            if not (adaptive or bmtl):
+                raise ValueError(
+                    f"nothing to train on {name}: add settings under 'adaptive' or 'bmtl'"
+                )
+            owners = [*(adaptive.systems.values() if adaptive else ()), bmtl and bmtl.weighted]
+            own_seeds = {seed for owner in owners if owner for seed in owner.seeds or ()}
+            if stray := own_seeds - set(self.seeds):
+                raise ValueError(f"a system's seed {stray.pop()} is not among the study's 'seeds'")
         return self
+
+    @property
+    def chosen(self) -> list[str]:
+        wanted = {name for text in self.only or () for name in self._named(text)}
+        return [name for name in self.corpora if name in wanted or not self.only]
+
+    def _named(self, text: str) -> list[str]:
+        return [
+            name
+            for name, corpus in self.corpora.items()
+            if text.lower() in (name.lower(), "-".join(corpus.languages))
+        ]

@@ -1,22 +1,21 @@
-"""Every number of a study, gathered from stored measurements into scores.tsv."""
+"""Every number of a study, gathered from stored measurements."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from longtail.corpus.folder import raw_text
-from longtail.corpus.settings import POOLED
 from longtail.evaluation.diversity import lexical_diversity
-from longtail.evaluation.metrics import Measurement, Measurements, Scorer, score_of_sum
-from longtail.evaluation.rarity import rarity_thirds
-from longtail.evaluation.significance import paired_bootstrap, sign_test
-from longtail.lines import read_lines
-from longtail.study.plan import REFERENCE, Plan, System
-from longtail.subwords.encoded import EncodedText, Indices
-from longtail.training.records import RECORD_FILE, TrainingRecord
+from longtail.evaluation.metrics import Measurement, score_of_sum
+from longtail.evaluation.rarity import HALVES, THIRDS, word_accuracy
+from longtail.evaluation.significance import compare
+from longtail.study.experiment import REFERENCE
+from longtail.study.gathering import gather
+from longtail.study.measured import Measured
+from longtail.study.plan import Plan
+from longtail.subwords.encoded import Indices
+from longtail.subwords.frequency import DECILES, deciles
 
 
 class _Score(NamedTuple):
@@ -28,83 +27,100 @@ class _Score(NamedTuple):
 
 
 def write_scores(plan: Plan) -> None:
-    rows = (row for corpus in plan.study.corpora for row in _corpus_rows(plan, corpus))
+    measured = [Measured(experiment, plan.layout) for experiment in plan.experiments.values()]
+    rows = (
+        (corpus.experiment.name, system, seed, name, *score)
+        for corpus in measured
+        for name in corpus.sets
+        for system, seed, score in _SetScores(corpus, name)
+    )
     table = pd.DataFrame(rows, columns=["corpus", "system", "seed", "set", *_Score._fields])
     table.to_csv(plan.layout.scores, sep="\t", index=False, float_format="%.12g")
+    summary, examples = gather(plan, measured)
+    summary.save(plan.layout.summary)
+    examples.save(plan.layout.examples)
 
 
-def _corpus_rows(plan: Plan, corpus: str) -> Iterator[tuple[object, ...]]:
-    layout, tests = plan.layout, list(plan.study.corpora[corpus].test)
-    sets = {name: [name] for name in ("dev", *tests)} | ({POOLED: tests} if tests[1:] else {})
-    thirds = _thirds(plan, corpus, sets)
-    reference = {name: _reference_diversity(plan, corpus, parts) for name, parts in sets.items()}
-    for seed in plan.study.seeds:
-        stored = {
-            system: Measurements.load(layout.measurements(corpus, system, seed)).sets
-            for system in plan.systems
-        }
-        parameters = {
-            model: TrainingRecord.load(layout.model(corpus, model, seed) / RECORD_FILE).parameters
-            for model in plan.models
-        }
-        for set_name, parts in sets.items():
-            measured = {system: _pool([stored[system][p] for p in parts]) for system in stored}
-            for name, system in plan.systems.items():
-                size = _Score("all", "parameters", sum(parameters[m] for m in system.models))
-                for score in (*_scores(name, system, measured, thirds[set_name]), size):
-                    yield corpus, name, seed, set_name, *score
-            for metric, value in reference[set_name].items():
-                yield corpus, REFERENCE, seed, set_name, *_Score("all", metric, value)
+class _SetScores:
+    def __init__(self, measured: Measured, name: str) -> None:
+        self._measured, self._name, self._experiment = measured, name, measured.experiment
+        self._thirds = measured.subsets(name, THIRDS)
+        self._reference = measured.reference_words(name)
+        self._prepared_reference = measured.as_in_training(self._reference)
 
+    def __iter__(self) -> Iterator[tuple[str, int, _Score]]:
+        for name, system in self._experiment.systems.items():
+            for seed in self._experiment.seeds_of(name):
+                yield from ((name, seed, score) for score in self._of_system(name, seed))
+                # Candidates show on dev alone.
+                for candidate in system.candidates if self._name == "dev" else ():
+                    if candidate != name:
+                        own = self._measured.of(candidate, seed, "dev")
+                        scores = (*_quality(own, {}), *_plain(self._of_models(candidate, seed)))
+                        yield from ((candidate, seed, score) for score in scores)
+        counts = self._measured.token_counts
+        described = (
+            self._of_text(self._reference, self._prepared_reference)
+            | self._by_decile("training_tokens", counts)
+            | self._by_decile("training_types", (counts > 0).astype(np.int64))
+        )
+        for seed in self._experiment.seeds:
+            yield from ((REFERENCE, seed, score) for score in _plain(described))
 
-def _scores(
-    name: str, system: System, measured: Mapping[str, Measurement], thirds: Mapping[str, Indices]
-) -> Iterator[_Score]:
-    own = measured[name]
-    for subset, lines in {"all": np.arange(len(own.words)), **thirds}.items():
-        for metric, signature in own.signatures.items():
-            value = score_of_sum(metric, own.of(metric)[lines].sum(0))
-            yield _Score(subset, metric, value, signature=signature)
+    def _of_system(self, name: str, seed: int) -> Iterator[_Score]:
+        measured, system = self._measured, self._experiment.systems[name]
+        own, metric = measured.of(name, seed, self._name), system.metric
+        yield from _quality(own, self._thirds)
+        statistics = own.of(metric)
         if system.against:
-            pair = measured[system.against].of(system.metric)[lines], own.of(system.metric)[lines]
-            sign = sign_test(system.metric, *pair)
-            tests = {
-                "sign_wins": sign.wins,
-                "sign_losses": sign.losses,
-                "p_sign": sign.p,
-                "p_bootstrap": paired_bootstrap(system.metric, *pair),
-            }
-            for test, value in tests.items():
-                yield _Score(subset, test, value, system.against, own.signatures[system.metric])
-    for measure, value in lexical_diversity(own.words).items():
-        yield _Score("all", measure, value)
+            other = measured.of(system.against, seed, self._name).of(metric)
+            for subset, lines in {"all": np.arange(len(other)), **self._thirds}.items():
+                for test, value in compare(metric, other[lines], statistics[lines]).items():
+                    yield _Score(subset, test, value, system.against)
+        if self._name == "dev":
+            for half, lines in measured.subsets("dev", HALVES).items():
+                value = score_of_sum(metric, statistics[lines].sum(0))
+                yield _Score("all", f"{metric}_{half}_half", value)
+        prepared = measured.as_in_training(own.words)
+        yield from _plain(self._of_text(own.words, prepared))
+        yield from _plain(self._of_models(measured.winners[name], seed))
+        if self._name == measured.all_tests:
+            yield from _plain(
+                word_accuracy(prepared, self._prepared_reference, measured.word_counts)
+            )
+
+    def _of_text(self, words: list[str], prepared: list[str]) -> dict[str, float]:
+        if self._name != self._measured.all_tests:
+            return lexical_diversity(words)
+        counts = self._measured.subword_counts(prepared)
+        return lexical_diversity(words) | self._by_decile("tokens", counts)
+
+    def _by_decile(self, what: str, counts: Indices) -> dict[str, float]:
+        sums = np.bincount(deciles(self._measured.token_counts), counts, DECILES)
+        return {f"{what}_decile{number}": value for number, value in enumerate(sums.tolist(), 1)}
+
+    def _of_models(self, name: str, seed: int) -> dict[str, float]:
+        """The size of what made an output, and the weights that its decoder was trained with."""
+        output = self._experiment.outputs[name]
+        records = [self._measured.records[model, seed] for model in output.models]
+        values: dict[str, float] = {"parameters": sum(record.parameters for record in records)}
+        if model := self._experiment.models.get(output.producer):
+            if model.loss.entropy_alpha:
+                values["alpha"] = model.loss.entropy_alpha
+            if weights := records[0].weightings.get(model.targets[name].decoder):
+                values |= {"T": weights.temperature} if weights.temperature else {}
+                values |= {"delta": weights.delta, "min_weight": weights.smallest}
+                values |= {"max_weight": weights.largest}
+        return values
 
 
-def _pool(parts: Sequence[Measurement]) -> Measurement:
-    return Measurement(
-        statistics={
-            metric: [row for part in parts for row in part.statistics[metric]]
-            for metric in parts[0].statistics
-        },
-        signatures=parts[0].signatures,
-        words=[line for part in parts for line in part.words],
-    )
+def _quality(own: Measurement, subsets: Mapping[str, Indices]) -> Iterator[_Score]:
+    for metric, signature in own.signatures.items():
+        statistics = own.of(metric)
+        for subset, lines in {"all": np.arange(len(statistics)), **subsets}.items():
+            value = score_of_sum(metric, statistics[lines].sum(0))
+            yield _Score(subset, metric, value, signature=signature)
 
 
-def _thirds(
-    plan: Plan, corpus: str, sets: Mapping[str, Sequence[str]]
-) -> dict[str, dict[str, Indices]]:
-    folder = plan.layout.subwords(corpus, plan.rarity_vocabulary.name)
-    counts = dict(enumerate(EncodedText.load(folder, "train.target").counts().tolist()))
-    thirds = {}
-    for name, parts in sets.items():
-        texts = [EncodedText.load(folder, f"{part}.target") for part in parts]
-        thirds[name] = rarity_thirds(list(chain(*texts)), counts)
-    return thirds
-
-
-def _reference_diversity(plan: Plan, corpus: str, parts: Sequence[str]) -> dict[str, float]:
-    settings, folder = plan.study.corpora[corpus], plan.layout.corpus(corpus)
-    lines = [line for part in parts for line in read_lines(raw_text(folder, part, "target"))]
-    scorer = Scorer([lines], settings.languages[1], settings.casing == "lowercase")
-    return lexical_diversity(scorer.reference_words[0])
+def _plain(values: Mapping[str, float]) -> Iterator[_Score]:
+    return (_Score("all", metric, value) for metric, value in values.items())

@@ -4,16 +4,20 @@ import os
 import sys
 import sysconfig
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from longtail.corpus.readers import read_pairs
-from longtail.corpus.settings import AlignedFiles, TsvFile
+from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
+from longtail.lines import outer_file
+from longtail.steps.resources import RunOptions
+from longtail.study.experiment import Experiment
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
+from longtail.study.status import PlannedStudy, plan_file
 
 
 @contextmanager
@@ -28,28 +32,30 @@ class Session:
     def __init__(self, files: Sequence[Path], overrides: Mapping[str, Any]) -> None:
         with _plain_errors():
             self.plan = Plan(load_study(files, overrides))
-            for name, corpus in self.plan.study.corpora.items():
-                for path in corpus.given_files:
-                    if not path.is_file():
-                        raise LongtailError(
-                            f"{path}: no such file (corpus '{name}' of {files[0]}; "
-                            f"paths start from {Path.cwd()})"
-                        )
+        study, keys = self.plan.study, set(RunOptions.model_fields)
+        self.options = study.model_dump_json(include=keys)
+        self.study_json = study.model_dump_json(exclude=keys)
         # Rules call `longtail`, which must be found even if this environment is not activated.
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-        self._started = time.time()
-        self._display = ExitStack()
+        self._file, self._started, self._display = files[0], time.time(), ExitStack()
+
+    def require_files(self, corpus: str) -> None:
+        """Snakemake's own message would not say where to get a licensed corpus."""
+        for file in (f for part in self.plan.study.corpora[corpus].parts for f in part.files):
+            if file.path and not outer_file(file.path).is_file():
+                sys.exit(
+                    f"error: {outer_file(file.path)}: no such file (corpus '{corpus}' of "
+                    f"{self._file}; paths start from {Path.cwd()})\n{file.note}".strip()
+                )
 
     def start(self) -> None:
-        """Read every corpus through, so that one's fault cannot surface after another trains."""
         from longtail.reporting.live import show_progress
 
         with _plain_errors():
-            for corpus in self.plan.study.corpora.values():
-                for part in (corpus.train, *corpus.held_out.values()):
-                    if isinstance(part, AlignedFiles | TsvFile):
-                        for _ in read_pairs(part, corpus.languages):
-                            pass
+            if len(self.plan.experiments) > 1:
+                for experiment in self.plan.experiments.values():
+                    self._read_through(experiment)
+            PlannedStudy(study=self.plan.study).save(plan_file(self.plan.layout))
         if sys.stderr.isatty():
             self._display.enter_context(show_progress(self.plan))
 
@@ -59,7 +65,13 @@ class Session:
             from longtail.reporting.results import Results
             from longtail.reporting.tables import headline
 
-            print(f"\n{headline(Results(self.plan)).plain()}\n\nReport: {report}")
+            results = Results(self.plan.layout.root)
+            if (
+                results.plan.study.model_dump_json(exclude=set(RunOptions.model_fields))
+                != self.study_json
+            ):
+                print(f"note: these results are of an earlier {self._file}", file=sys.stderr)
+            print(f"\n{headline(results).plain()}\n\nReport: {report}")
 
     def fail(self) -> None:
         """Repeat the failed steps' own messages, last of all."""
@@ -70,6 +82,16 @@ class Session:
                 if marker in text:
                     print(f"\n{log}:{text[text.index(marker) :]}", end="", file=sys.stderr)
                     break
+
+    def _read_through(self, experiment: Experiment) -> None:
+        """So that one corpus's fault cannot surface after another has started to train."""
+        built = self.plan.layout.corpus(experiment.name)
+        built_at = built.stat().st_mtime if built.exists() else 0
+        for part in experiment.corpus.parts:
+            paths = [outer_file(file.path) for file in part.files if file.path]
+            is_new = any(path.exists() and path.stat().st_mtime > built_at for path in paths)
+            if is_new and len(paths) == len(part.files):
+                deque(Reader(experiment.corpus.languages).rows_as_stored(part), maxlen=0)
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime >= self._started

@@ -14,6 +14,8 @@ from longtail.subwords.vocabulary import EOS, PAD, SPECIAL_TOKENS, Vocabulary
 
 Indices = NDArray[np.int64]
 
+_CHUNK = 1 << 22
+
 
 @dataclass(frozen=True)
 class EncodedText:
@@ -50,7 +52,9 @@ class EncodedText:
 
     def counts(self, vocabulary_size: int = 0) -> Indices:
         """How often each id occurs. EOS and the other special tokens count as unseen."""
-        counts = np.bincount(self.tokens, minlength=vocabulary_size)
+        counts = np.zeros(max(vocabulary_size, self.tokens.max(initial=0) + 1), np.int64)
+        for start in range(0, len(self.tokens), _CHUNK):  # bincount would copy all as int64
+            counts += np.bincount(self.tokens[start : start + _CHUNK], minlength=len(counts))
         counts[:SPECIAL_TOKENS] = 0
         return counts
 

@@ -1,6 +1,6 @@
 """Which vocabulary to learn."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from longtail.settings import SIDES, Count, Settings, Side
 
@@ -13,9 +13,18 @@ class Bpe(Settings):
     size: Count
     unit: SizeUnit
 
+    @classmethod
+    def of(cls, side: Side, size: int, unit: SizeUnit, joint: bool) -> Self:
+        return cls(text="joint" if joint else side, size=size, unit=unit)
+
     @property
     def name(self) -> str:
         return f"{self.text}-{self.size}-{self.unit}"
+
+    @property
+    def decoder(self) -> str:
+        """The name of a decoder that has this vocabulary."""
+        return f"bpe{self.size}"
 
     @property
     def sides(self) -> tuple[Side, ...]:

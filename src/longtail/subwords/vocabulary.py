@@ -47,8 +47,11 @@ class Vocabulary:
 
 
 def learn_bpe(lines: Iterable[str], size: int, unit: SizeUnit) -> Vocabulary:
+    return learn_bpe_from_counts(Counter(w for line in lines for w in line.split()), size, unit)
+
+
+def learn_bpe_from_counts(words: Counter[str], size: int, unit: SizeUnit) -> Vocabulary:
     """A vocabulary of exactly `size` merges or pieces, plus the special tokens."""
-    words = Counter(word for line in lines for word in line.split())
     characters = len({_WORD_START}.union(*words))
     uncounted = SPECIAL_TOKENS + (characters if unit == "merges" else 0)
     smallest = 1 if unit == "merges" else characters

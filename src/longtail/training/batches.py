@@ -11,7 +11,7 @@ from torch import Tensor
 
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText, Indices
-from longtail.subwords.vocabulary import PAD
+from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
 
 
@@ -19,7 +19,13 @@ from longtail.training.settings import Training
 class Batch:
     source: Tensor  # [B, S]
     targets: dict[str, Tensor]  # [B, T] for each decoder
-    tokens: dict[str, int]  # in each of the targets, without padding
+    counts: bool = True  # false for a stand-in, on a rank that was dealt no sentence
+
+
+@dataclass(frozen=True)
+class Update:
+    batches: list[Batch]  # this rank's share
+    tokens: dict[str, int]  # in each decoder's targets, over all ranks and without padding
 
 
 def _send(ids: Indices, device: torch.device) -> Tensor:
@@ -32,32 +38,41 @@ def _send(ids: Indices, device: torch.device) -> Tensor:
 class ParallelData:
     source: EncodedText
     targets: Mapping[str, EncodedText]  # the same sentences, in each decoder's vocabulary
+    selected: Indices | None = None  # the sentences to train on, which may repeat; or else all
 
     def batch(self, sentences: Indices, device: torch.device) -> Batch:
-        targets = {name: text.padded(sentences) for name, text in self.targets.items()}
-        return Batch(
-            _send(self.source.padded(sentences), device),
-            {name: _send(ids, device) for name, ids in targets.items()},
-            {name: int((ids != PAD).sum()) for name, ids in targets.items()},
+        rows = sentences if len(sentences) else np.zeros(1, np.int64)
+        targets = {name: _send(text.padded(rows), device) for name, text in self.targets.items()}
+        return Batch(_send(self.source.padded(rows), device), targets, counts=len(sentences) > 0)
+
+    def update(self, batches: list[Indices], device: torch.device, ranks: Ranks = ALONE) -> Update:
+        rows = np.concatenate(batches)
+        return Update(
+            [self.batch(sentences, device) for sentences in ranks.share(batches)],
+            {
+                name: int((text.offsets[rows + 1] - text.offsets[rows]).sum())
+                for name, text in self.targets.items()
+            },
         )
 
-    def load(self, updates: Iterable[list[Indices]], device: torch.device) -> Iterator[list[Batch]]:
-        """Each update's batches. A thread reads and sends the next one's meanwhile."""
-
-        def read(update: list[Indices]) -> list[Batch]:
-            return [self.batch(sentences, device) for sentences in update]
-
+    def load(
+        self, updates: Iterable[list[Indices]], device: torch.device, ranks: Ranks = ALONE
+    ) -> Iterator[Update]:
+        """While one update runs, a thread reads and sends the next."""
         with ThreadPoolExecutor(1) as reader:
-            started = (reader.submit(read, update) for update in updates)
+            started = (reader.submit(self.update, batches, device, ranks) for batches in updates)
             for current, _ in pairwise(chain(started, [None])):
                 assert current
                 yield current.result()
 
     def batches(self, settings: Training, seed: int = 0, epoch: int = 0) -> list[Indices]:
-        """Every sentence once. The order depends on the seed and epoch alone."""
+        """One pass. The order depends on the seed and epoch alone."""
         random = np.random.default_rng([seed, epoch])
         lengths = np.max([text.lengths for text in self.targets.values()], axis=0)
-        order = np.lexsort((random.random(len(lengths)), self.source.lengths, lengths))
+        rows = np.arange(len(lengths)) if self.selected is None else self.selected
+        order = rows[
+            np.lexsort((random.random(len(rows)), self.source.lengths[rows], lengths[rows]))
+        ]
         if size := settings.batch_sentences:
             batches = np.split(order, range(size, len(order), size))
         else:
@@ -65,12 +80,18 @@ class ParallelData:
             batches = list(cut_by_tokens(order, lengths, settings.batch_tokens))
         return [batches[i] for i in random.permutation(len(batches))]
 
-    def updates(self, settings: Training, seed: int) -> Iterator[list[Indices]]:
-        """The batches of each update, epoch after epoch."""
-        for epoch in count():
+    def updates(self, settings: Training, seed: int, skip: int = 0) -> Iterator[list[Indices]]:
+        """The batches of each update, pass after pass, but for the first `skip` updates."""
+        first, skip = divmod(skip, self.updates_per_pass(settings)) if skip else (0, 0)
+        for epoch in count(first):
             batches = self.batches(settings, seed, epoch)
-            for start in range(0, len(batches), settings.accumulate):
+            for start in range(skip * settings.accumulate, len(batches), settings.accumulate):
                 yield batches[start : start + settings.accumulate]
+            skip = 0
+
+    def updates_per_pass(self, settings: Training) -> int:
+        return -(-len(self.batches(settings)) // settings.accumulate)
 
     def updates_per_epoch(self, settings: Training) -> int:
-        return -(-len(self.batches(settings)) // settings.accumulate)
+        """Of the whole corpus, so that a budget in epochs is the same for any selection."""
+        return ParallelData(self.source, self.targets).updates_per_pass(settings)

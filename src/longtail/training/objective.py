@@ -15,6 +15,7 @@ class Objective:
     terms: Terms
     token_weights: Tensor | None = None  # [V]
     weight_dropout: float = 0.0  # the chance that a position's weight falls back to 1
+    share: float = 1.0  # this decoder's weight among a model's decoders
 
     def loss(self, features: Tensor, projection: nn.Linear, targets: Tensor) -> Tensor:
         """Eq. 2, summed over the real positions of [B, T, D] features and [B, T] targets."""

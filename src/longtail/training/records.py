@@ -8,6 +8,8 @@ from longtail.stored import Stored
 
 RECORD_FILE = "training.json"
 PROGRESS_FILE = "progress.json"
+HEARTBEAT_FILE = "heartbeat"
+SECONDS_BETWEEN_HEARTBEATS = 5
 
 
 class Progress(Stored):
@@ -35,11 +37,22 @@ class Validation(BaseModel):
     bleu: dict[str, float]  # by decoder; greedy search
 
 
+class WeightSummary(BaseModel):
+    temperature: float | None = None
+    delta: float  # Eq. 7
+    smallest: float
+    largest: float
+
+
 class TrainingRecord(Stored):
     parameters: int
-    device: str
-    dtype: str
+    device: str = ""
+    dtype: str = ""
+    step: int = 0  # also the position in the data
+    tokens: int = 0
     seconds: float = 0.0
+    finished: bool = False
     best_step: int = 0
+    plateaus: int = 0  # validations without a new best
     validations: list[Validation] = Field(default_factory=list)
-    deltas: dict[str, float] = Field(default_factory=dict)  # Eq. 7, by weighted decoder
+    weightings: dict[str, WeightSummary] = Field(default_factory=dict)  # by decoder

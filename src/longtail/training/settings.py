@@ -7,7 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 from longtail.models.settings import Precision
 from longtail.settings import Count, Fraction, Settings
 
-WeightForm = Literal["exponential", "chi-square"]
+WeightForm = Literal["exponential", "chi-square", "linear"]
+Selection = Literal["all", "rarest-third", "oversampled"]
 
 # Exactly one key of each pair is set.
 ALTERNATIVES = (("steps", "epochs"), ("batch_tokens", "batch_sentences"))
@@ -29,6 +30,7 @@ class Training(Settings):
     validate_every: Count | None = None  # steps; once an epoch if unset
     validation_metric: Literal["bleu", "loss"] = "bleu"
     patience: PositiveInt | None = None
+    average_last: int = Field(5, ge=1, le=100)  # validations, for the averaged checkpoint
     precision: Precision = "auto"
 
     @model_validator(mode="after")
@@ -43,5 +45,24 @@ class Training(Settings):
 
 class Weighting(Settings):
     form: WeightForm
-    temperature: PositiveFloat
+    temperature: PositiveFloat | None = Field(None, alias="T")
+    delta: PositiveFloat | None = None  # from which T is solved
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = (self.temperature is not None) + (self.delta is not None)
+        if self.form == "linear" and given:
+            raise ValueError("the linear form has neither T nor a chosen delta")
+        if self.form != "linear" and given != 1:
+            raise ValueError(f"the {self.form} form needs either T or delta")
+        return self
+
+
+class Loss(Settings):
+    """How an objective departs from Eq. 1, besides label smoothing and token weights."""
+
     weight_dropout: Fraction = 0.0
+    focal_gamma: float = 0.0
+    focal_offset: float = 0.0
+    entropy_alpha: float = 0.0
+    shares: tuple[float, ...] = ()  # of each decoder in the loss; equal if empty

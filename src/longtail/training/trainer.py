@@ -1,79 +1,83 @@
-"""The training loop."""
+"""One update of a model, and the tensors that it changes."""
 
-import logging
-import math
-import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from statistics import fmean
+from collections.abc import Mapping
+from contextlib import nullcontext
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from longtail.errors import LongtailError
 from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.model import Model
 from longtail.subwords.vocabulary import BOS, PAD
-from longtail.training.batches import Batch, ParallelData
+from longtail.training.batches import Batch, ParallelData, Update
 from longtail.training.objective import LIKELIHOOD, Objective
-from longtail.training.records import Progress, TrainingRecord, Validation
-from longtail.training.schedule import learning_rate
+from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
 
-log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_REPORTS = 1.0
+def features(model: Model, batch: Batch) -> dict[str, Tensor]:
+    """Each decoder's view of the gold prefixes, from one pass of the encoder."""
+    memory, found = model.encoder(batch.source), {}
+    for name, decoder in model.decoders.items():
+        targets = batch.targets[name]
+        previous = F.pad(targets[:, :-1], (1, 0), value=BOS).where(targets != PAD, PAD)
+        found[name] = decoder(memory, previous)
+    return found
 
 
-@dataclass(frozen=True)
-class Hooks:
-    """What the trainer needs of the stages after it."""
+class _Losses(nn.Module):
+    """Each decoder's summed loss. DistributedDataParallel needs all of it inside `forward`."""
 
-    dev_bleu: Callable[[], dict[str, float]]
-    save: Callable[[str], None]  # called with "best" or "last"
-    report: Callable[[Progress], None]
+    def __init__(self, model: Model, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.model, self.dtype = model, dtype
+
+    def forward(self, batch: Batch, objectives: Mapping[str, Objective]) -> dict[str, Tensor]:
+        with autocast(self.model.device, self.dtype):
+            return {
+                name: objectives[name].loss(
+                    states, self.model.decoders[name].projection, batch.targets[name]
+                )
+                for name, states in features(self.model, batch).items()
+            }
 
 
 class Trainer:
     def __init__(
-        self, model: Model, objectives: Mapping[str, Objective], settings: Training
+        self,
+        model: Model,
+        objectives: Mapping[str, Objective],
+        settings: Training,
+        ranks: Ranks = ALONE,
     ) -> None:
-        self.model = model
-        self.objectives = objectives
-        self.settings = settings
+        self.model, self.objectives, self.settings, self.ranks = model, objectives, settings, ranks
         self.dtype = choose_dtype(settings.precision, model.device)
         self.optimiser = torch.optim.Adam(model.parameters(), betas=settings.adam_betas, fused=True)
         # fp16 gradients underflow unless the loss is scaled up.
         self.scaler = torch.GradScaler(model.device.type, enabled=self.dtype == torch.float16)
+        self._losses = _Losses(model, self.dtype)
+        self._shared = DistributedDataParallel(self._losses) if ranks.count > 1 else None
 
-    def losses(self, batch: Batch, objectives: Mapping[str, Objective]) -> dict[str, Tensor]:
-        """Each decoder's summed loss, from one pass of the encoder."""
-        losses = {}
-        with autocast(self.model.device, self.dtype):
-            memory = self.model.encoder(batch.source)
-            for name, decoder in self.model.decoders.items():
-                targets = batch.targets[name]
-                previous = F.pad(targets[:, :-1], (1, 0), value=BOS).where(targets != PAD, PAD)
-                features = decoder(memory, previous)
-                losses[name] = objectives[name].loss(features, decoder.projection, targets)
-        return losses
+    def backward(self, update: Update) -> Tensor:
+        """Accumulate the gradient of the weighted mean over decoders of their losses per token."""
+        whole = sum(objective.share for objective in self.objectives.values())
+        scales = {n: o.share / whole / update.tokens[n] for n, o in self.objectives.items()}
+        parts = []
+        for batch in update.batches:
+            is_last = batch is update.batches[-1]
+            with self._shared.no_sync() if self._shared and not is_last else nullcontext():
+                losses = (self._shared or self._losses)(batch, self.objectives)
+                part = batch.counts * torch.stack([losses[n] * scales[n] for n in losses]).sum()
+                # The ranks' gradients are averaged, where we need their sum.
+                self.scaler.scale(part * self.ranks.count).backward()
+            parts.append(part.detach())
+        return torch.stack(parts).sum()
 
-    def backward(self, batches: Sequence[Batch]) -> Tensor:
-        """Accumulate the gradient of the mean over decoders of each one's loss per token."""
-        tokens = {name: sum(batch.tokens[name] for batch in batches) for name in self.objectives}
-        shares = []
-        for batch in batches:
-            losses = self.losses(batch, self.objectives)
-            share = torch.stack([losses[name] / tokens[name] for name in losses]).mean()
-            self.scaler.scale(share).backward()
-            shares.append(share.detach())
-        return torch.stack(shares).sum()
-
-    def update(self, batches: Sequence[Batch], rate: float) -> Tensor:
+    def update(self, update: Update, rate: float) -> Tensor:
         self.model.train()
-        loss = self.backward(batches)
+        loss = self.backward(update)
         if self.settings.clip_norm:
             self.scaler.unscale_(self.optimiser)
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm)
@@ -89,86 +93,26 @@ class Trainer:
         plain = dict.fromkeys(self.objectives, LIKELIHOOD)
         sums = dict.fromkeys(plain, 0.0)
         for sentences in dev.batches(self.settings):
-            for name, loss in self.losses(dev.batch(sentences, self.model.device), plain).items():
+            for name, loss in self._losses(dev.batch(sentences, self.model.device), plain).items():
                 sums[name] += float(loss)
         return {name: total / len(dev.targets[name].tokens) for name, total in sums.items()}
 
-    def fit(self, data: ParallelData, dev: ParallelData, seed: int, hooks: Hooks) -> TrainingRecord:
-        settings, device = self.settings, self.model.device
-        per_epoch = data.updates_per_epoch(settings)
-        total_steps = settings.steps or per_epoch * (settings.epochs or 0)
-        record = TrainingRecord(
-            parameters=self.model.count_parameters(), device=device.type, dtype=str(self.dtype)
-        )
-        meter = _Meter(total_steps)
-        best, plateaus, since_best = -math.inf, 0, 0
-        updates = islice(data.updates(settings, seed), total_steps)
-        for step, batches in enumerate(data.load(updates, device), 1):
-            rate = learning_rate(settings, step, total_steps, plateaus)
-            meter.add(self.update(batches, rate), batches)
-            validating = step % (settings.validate_every or per_epoch) == 0 or step == total_steps
-            if validating or meter.is_due():
-                hooks.report(meter.read(step, record.validations))
-            if not validating:
-                continue
+    def tensors(self) -> dict[str, Tensor]:
+        """The weights, Adam's moments and the loss scale, by name."""
+        tensors = {f"scaler/{k}": torch.tensor(v) for k, v in self.scaler.state_dict().items()}
+        for name, parameter in self.model.named_parameters():
+            tensors[f"weights/{name}"] = parameter.detach()
+            tensors |= {f"{k}/{name}": v for k, v in self.optimiser.state[parameter].items()}
+        return tensors
 
-            loss, bleu = self.dev_loss(dev), hooks.dev_bleu()
-            record.validations.append(
-                Validation(step=step, tokens=meter.tokens, learning_rate=rate, loss=loss, bleu=bleu)
-            )
-            for name in loss:
-                log.info(
-                    "step %d  %s: dev loss %.3f, BLEU %.2f", step, name, loss[name], bleu[name]
-                )
-            by_bleu = settings.validation_metric == "bleu"
-            score = fmean(bleu.values()) if by_bleu else -fmean(loss.values())
-            hooks.save("last")
-            if score > best:
-                best, since_best, record.best_step = score, 0, step
-                hooks.save("best")
-            else:
-                plateaus, since_best = plateaus + 1, since_best + 1
-            meter.restart()
-            if since_best == settings.patience:
-                log.info("stopping: no new best in %d validations", since_best)
-                break
-        record.seconds = time.monotonic() - meter.started
-        return record
-
-
-class _Meter:
-    """Loss and speed. Losses stay on the device until they are read."""
-
-    def __init__(self, total_steps: int) -> None:
-        self.total_steps = total_steps
-        self.started = self._read_at = time.monotonic()
-        self.tokens = self._tokens_read = 0
-        self._losses: list[Tensor] = []
-
-    def add(self, loss: Tensor, batches: Sequence[Batch]) -> None:
-        self._losses.append(loss)
-        self.tokens += sum(sum(batch.tokens.values()) for batch in batches)
-
-    def restart(self) -> None:
-        """Leave the time since the last reading out of the speed."""
-        self._read_at = time.monotonic()
-
-    def is_due(self) -> bool:
-        return time.monotonic() - self._read_at >= _SECONDS_BETWEEN_REPORTS
-
-    def read(self, step: int, validations: Sequence[Validation]) -> Progress:
-        loss, now = float(torch.stack(self._losses).mean()), time.monotonic()
-        if not math.isfinite(loss):
-            raise LongtailError(
-                f"the loss is {loss} by step {step}: lower 'learning_rate' or set 'clip_norm'"
-            )
-        progress = Progress(
-            step=step,
-            total_steps=self.total_steps,
-            loss=loss,
-            tokens_per_second=(self.tokens - self._tokens_read) / (now - self._read_at),
-            seconds_left=(now - self.started) / step * (self.total_steps - step),
-            dev_bleu=fmean(validations[-1].bleu.values()) if validations else None,
-        )
-        self._losses, self._read_at, self._tokens_read = [], now, self.tokens
-        return progress
+    @torch.no_grad()
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        for name, parameter in self.model.named_parameters():
+            parameter.copy_(tensors[f"weights/{name}"])
+            self.optimiser.state[parameter] = {
+                key: tensors[f"{key}/{name}"].to(parameter.device, copy=True)
+                for key in ("step", "exp_avg", "exp_avg_sq")
+            }
+        if "scaler/scale" in tensors:
+            keys = self.scaler.state_dict()
+            self.scaler.load_state_dict({key: tensors[f"scaler/{key}"].item() for key in keys})

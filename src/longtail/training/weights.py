@@ -1,12 +1,20 @@
 """Token weights from training frequencies, as in "Token-level Adaptive Training"."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
+from longtail.errors import LongtailError
+from longtail.stored import Stored
 from longtail.subwords.encoded import Indices
-from longtail.training.settings import WeightForm
+from longtail.training.records import WeightSummary
+from longtail.training.settings import WeightForm, Weighting
 
 Floats = NDArray[np.float64]
+
+WEIGHTS_FILE = "weights.json"
 
 
 def exponential(counts: Floats, temperature: float) -> Floats:
@@ -19,21 +27,74 @@ def chi_square(counts: Floats, temperature: float) -> Floats:
     return _from_one_to_e(2 * np.log(counts) - temperature * counts)
 
 
+def linear(counts: Floats) -> Floats:
+    """Eq. 4 and 12: w = 1 - c / max c, scaled to a mean of 1 over the types."""
+    weights: Floats = 1 - counts / counts.max()
+    return weights / weights.mean() if weights.any() else np.ones_like(weights)
+
+
 def _from_one_to_e(log_shape: Floats) -> Floats:
     """Choose A so that the largest weight is e. Logs keep a large T from underflowing."""
     return 1 + (np.e - 1) * np.exp(log_shape - np.max(log_shape))
 
 
-def frequency_weights(counts: Indices, form: WeightForm, temperature: float) -> Floats:
+def frequency_weights(counts: Indices, form: WeightForm, temperature: float | None) -> Floats:
     """A weight for each count. Unseen types weigh 1 and take no part in the median."""
     seen = counts > 0
-    median = np.sort(counts[seen])[::-1][seen.sum() // 2]
+    relative = counts[seen] / np.sort(counts[seen])[::-1][seen.sum() // 2]
     weights = np.ones(len(counts))
-    function = {"exponential": exponential, "chi-square": chi_square}[form]
-    weights[seen] = function(counts[seen] / median, temperature)
+    if form == "linear":
+        weights[seen] = linear(relative)
+    else:
+        assert temperature
+        weights[seen] = {"exponential": exponential, "chi-square": chi_square}[form](
+            relative, temperature
+        )
     return weights
 
 
 def delta(counts: Indices, weights: Floats) -> float:
     """Eq. 7: how far the mean weight of the training tokens exceeds 1."""
     return float(np.average(weights, weights=counts)) - 1
+
+
+def solve_temperature(counts: Indices, form: WeightForm, wanted: float) -> float:
+    """The largest T with this delta. A smaller one for chi-square favours common tokens."""
+    from scipy.optimize import brentq
+
+    def excess(log_t: float) -> float:
+        return delta(counts, frequency_weights(counts, form, 10**log_t)) - wanted
+
+    grid = np.linspace(-6, 4, 101)
+    excesses = np.array([excess(log_t) for log_t in grid])
+    [crossings] = np.nonzero((excesses[:-1] >= 0) & (excesses[1:] < 0))
+    if not len(crossings):
+        falling = excesses[excesses.argmax() :] + wanted
+        raise LongtailError(
+            f"no T gives the {form} form a delta of {wanted:g} on this text; "
+            f"it ranges from {falling.min():.3f} to {falling.max():.3f}"
+        )
+    return float(10 ** brentq(excess, grid[crossings[-1]], grid[crossings[-1] + 1]))
+
+
+class TokenWeights(BaseModel):
+    summary: WeightSummary
+    weights: list[float]  # by id
+
+    @classmethod
+    def of(cls, counts: Indices, weighting: Weighting) -> Self:
+        temperature = weighting.temperature
+        if weighting.delta:
+            temperature = solve_temperature(counts, weighting.form, weighting.delta)
+        weights = frequency_weights(counts, weighting.form, temperature)
+        summary = WeightSummary(
+            temperature=temperature,
+            delta=delta(counts, weights),
+            smallest=weights[counts > 0].min(),
+            largest=weights[counts > 0].max(),
+        )
+        return cls(summary=summary, weights=weights.tolist())
+
+
+class DecoderWeights(Stored):
+    decoders: dict[str, TokenWeights]

@@ -1,0 +1,47 @@
+"""The `longtail` command. Each command imports what it needs, so light ones start quickly."""
+
+import logging
+import sys
+
+import typer
+
+from longtail.cli import combining, models, studies, texts
+from longtail.errors import LongtailError
+
+app = typer.Typer(
+    help="Machine-translation research on rare words and subword size.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(studies.init)
+app.command(
+    add_help_option=False,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)(studies.run)
+for command in (
+    studies.status,
+    studies.report,
+    texts.read,
+    texts.weights,
+    models.translate,
+    texts.score,
+    combining.combine,
+    models.export,
+):
+    app.command()(command)
+app.command(hidden=True)(studies.step)
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logging.getLogger("longtail").setLevel(logging.INFO)
+    try:
+        app(prog_name="longtail")
+    except LongtailError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:  # a full disk, or a folder that cannot be written
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )

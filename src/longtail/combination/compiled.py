@@ -1,0 +1,29 @@
+"""Numba's settings for MEMT. Its functions release the GIL, so threads can share the sentences."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True}
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """For a function that allocates nothing: counting references would cost more than its work."""
+    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
+
+
+@inner
+def mix(total: int, value: int) -> int:
+    """A 64-bit hash, taken one value further."""
+    product = (np.uint64(total) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64((product ^ (product >> np.uint64(29))) + np.uint64(1))  # type: ignore[return-value]

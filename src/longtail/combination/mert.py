@@ -1,0 +1,104 @@
+"""Minimum error rate training (Och 2003): exact line searches over pooled n-best lists."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from longtail.combination.compiled import Array, compiled, inner
+from longtail.combination.statistics import ORDERS
+
+_SWEEPS, _RANDOM_DIRECTIONS = 3, 10
+
+
+class Pool(NamedTuple):
+    features: Array  # [features, outputs]
+    statistics: Array  # [outputs, 10]
+    starts: Array  # of each sentence's outputs
+
+    @classmethod
+    def of(cls, features: Sequence[Array], statistics: Sequence[Array]) -> Self:
+        starts = np.cumsum([0, *map(len, features)])
+        columns = np.ascontiguousarray(np.concatenate(features, dtype=np.float32).T)
+        return cls(columns, np.concatenate(statistics), starts)
+
+
+def optimise(pool: Pool, start: Array, signed: Array, random: np.random.Generator) -> Array:
+    """Climb along each axis and some random lines. Only `signed` weights may fall below zero."""
+    weights, varying = start.copy(), np.ptp(pool.features, axis=1) > 0
+    scores = _project(pool.features, weights)
+    for _ in range(_SWEEPS):
+        axes = np.eye(len(weights))[varying]
+        others = random.normal(size=(_RANDOM_DIRECTIONS, len(weights))) * abs(weights) * varying
+        for direction in random.permutation(np.vstack([axes, others])):
+            # A step of more than the weights' own size would leave what the lists can tell.
+            reach = abs(weights).sum() / max(abs(direction).sum(), 1e-9)
+            zeros = -weights / np.where(direction, direction, 1)
+            low = zeros[~signed & (direction > 0)].max(initial=-reach)
+            high = zeros[~signed & (direction < 0)].min(initial=reach)
+            slopes = _project(pool.features, direction)
+            step, _ = line_search(scores, slopes, pool.statistics, pool.starts, low, high)
+            weights = np.where(
+                signed, weights + step * direction, (weights + step * direction).clip(0)
+            )
+            scores += step * slopes
+    return weights / abs(weights).sum()  # type: ignore[no-any-return]
+
+
+@compiled
+def _project(features: Array, direction: Array) -> Array:
+    total = np.zeros(features.shape[1])
+    for feature in np.flatnonzero(direction):
+        for output in range(len(total)):
+            total[output] += direction[feature] * features[feature, output]
+    return total
+
+
+@compiled
+def line_search(
+    scores: Array, slopes: Array, statistics: Array, starts: Array, low: float, high: float
+) -> tuple[float, float]:
+    """The step between `low` and `high` with the best BLEU, and that BLEU. 0 wins a tie."""
+    total, changes = np.zeros(statistics.shape[1], np.int64), [(0.0, 0, 0)][:0]
+    for sentence in range(len(starts) - 1):
+        first, end = starts[sentence], starts[sentence + 1]
+        best = first
+        for output in range(first, end):
+            if scores[output] + low * slopes[output] > scores[best] + low * slopes[best]:
+                best = output
+        total += statistics[best]
+        while True:  # along the upper envelope, to the steeper line that crosses first
+            crossing, successor = high, -1
+            for output in range(first, end):
+                rise, gap = slopes[output] - slopes[best], scores[best] - scores[output]
+                if gap < crossing * rise and rise > 0:
+                    crossing, successor = gap / rise, output
+            if successor < 0:
+                break
+            changes.append((max(crossing, low), best, successor))
+            best = successor
+    changes.sort()
+
+    step, most, left = 0.0, -1.0, low
+    for number in range(len(changes) + 1):
+        right = changes[number][0] if number < len(changes) else high
+        if right - left > 1e-9:
+            bleu, holds_zero = _bleu(total), left < 0 < right
+            if bleu > most or (bleu == most and holds_zero):
+                step, most = 0.0 if holds_zero else (left + right) / 2, bleu
+        if number < len(changes):
+            for column in range(len(total)):
+                total[column] += (
+                    statistics[changes[number][2], column] - statistics[changes[number][1], column]
+                )
+        left = right
+    return step, most
+
+
+@inner
+def _bleu(total: Array) -> float:
+    """An order without a match counts as half of one, so that a tiny dev set has a slope too."""
+    log_score = min(0.0, 1 - total[1] / max(total[0], 0.5))
+    for order in range(2, 2 + ORDERS):
+        log_score += np.log(max(total[order], 0.5) / max(total[ORDERS + order], 1)) / ORDERS
+    return 100 * np.exp(log_score)  # type: ignore[no-any-return]

@@ -1,0 +1,66 @@
+"""Fetching public files. One reaches its place only when it is whole."""
+
+import hashlib
+import logging
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pooch
+
+from longtail.corpus.parts import Download, Remote, Wheel
+from longtail.errors import LongtailError
+
+log = logging.getLogger(__name__)
+
+_RETRIES = 3
+
+
+def download(wanted: Download, destination: Path, local_copies: Path | None = None) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
+        if isinstance(wanted, Wheel):
+            _verified(_with_pip(wanted, Path(scratch)), f"sha256:{wanted.sha256}").replace(
+                destination
+            )
+        elif local_copies and (copy := local_copies / destination.name).is_file():
+            log.info("using %s in place of %s", copy, wanted.url)
+            Path(shutil.copy(_verified(copy, wanted.checksum), scratch)).replace(destination)
+        else:
+            _with_pooch(wanted, Path(scratch, destination.name)).replace(destination)
+
+
+def _with_pooch(remote: Remote, path: Path) -> Path:
+    registry, urls = {path.name: remote.checksum}, {path.name: remote.url}
+    fetcher = pooch.create(path.parent, "", registry=registry, urls=urls, retry_if_failed=_RETRIES)
+    try:
+        fetcher.fetch(path.name, downloader=pooch.HTTPDownloader(timeout=60))
+    except (OSError, ValueError) as error:
+        raise LongtailError(
+            f"could not download {remote.url}: {error}\nIf you have the file, name it {path.name} "
+            "and set 'local_copies' to its folder."
+        ) from None
+    return path
+
+
+def _with_pip(wheel: Wheel, folder: Path) -> Path:
+    """pip knows the user's index and proxy."""
+    options = ["--no-deps", "--only-binary=:all:", "--quiet", "--dest", str(folder)]
+    command = [sys.executable, "-m", "pip", "download", *options, wheel.requirement]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise LongtailError(f"pip could not fetch {wheel.requirement}: {result.stderr.strip()}")
+    [fetched] = folder.glob("*.whl")
+    return fetched
+
+
+def _verified(path: Path, checksum: str | None) -> Path:
+    if checksum:
+        algorithm = checksum.partition(":")[0]
+        with path.open("rb") as stream:
+            found = f"{algorithm}:{hashlib.file_digest(stream, algorithm).hexdigest()}"
+        if found != checksum:
+            raise LongtailError(f"{path} has the checksum {found}, not {checksum}")
+    return path

@@ -1,0 +1,58 @@
+"""Line-aligned text, and IWSLT's train.tags, which has lines of metadata among the sentences."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import StatisticsError, correlation
+
+from longtail.corpus.formats import Row
+from longtail.errors import LongtailError
+from longtail.lines import read_aligned
+
+METADATA = re.compile(
+    r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)[ >]"
+)
+_TAIL, _SHORTEST_TAIL = 300, 30
+
+
+def read_sentences(paths: Sequence[Path]) -> Iterator[Row]:
+    tail: deque[Row] = deque(maxlen=_TAIL)
+    for row in read_aligned(paths):
+        tail.append(row)
+        yield row
+    _refuse_a_slip(list(tail), paths)
+
+
+def read_tags(paths: Sequence[Path]) -> Iterator[Row]:
+    for number, row in enumerate(read_aligned(paths), 1):
+        tagged = [bool(METADATA.match(line)) for line in row]
+        if not any(tagged):
+            yield row
+        elif not all(tagged):
+            raise LongtailError(
+                f"{paths[tagged.index(True)]}, line {number}: metadata, where "
+                f"{paths[tagged.index(False)]} has a sentence; the files have slipped apart"
+            )
+
+
+def _refuse_a_slip(rows: list[Row], paths: Sequence[Path]) -> None:
+    """A title in one file and a blank last line in the other leave the line counts equal."""
+    if len(rows) < _SHORTEST_TAIL:
+        return
+    source, *targets = ([len(line) for line in side] for side in zip(*rows, strict=True))
+    for path, target in zip(paths[1:], targets, strict=True):
+        fits = {shift: _fit(source, target, shift) for shift in range(-3, 4)}
+        shift = max(fits, key=fits.__getitem__)
+        if fits[shift] > max(0.7, fits[0] + 0.4):
+            raise LongtailError(
+                f"{paths[0]} and {path} have slipped apart: near the end, sentence lengths match "
+                f"line n of the first with line n{shift:+d} of the second"
+            )
+
+
+def _fit(source: list[int], target: list[int], shift: int) -> float:
+    try:
+        return correlation(source[3:-3], target[3 + shift : len(target) - 3 + shift])
+    except StatisticsError:  # all lines are equally long
+        return 0.0

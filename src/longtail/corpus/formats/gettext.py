@@ -1,0 +1,73 @@
+"""gettext catalogues, alone or in wheels. Nothing in a wheel is installed or run."""
+
+import io
+import re
+import struct
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from babel.messages.catalog import Message
+from babel.messages.mofile import read_mo
+from babel.messages.pofile import PoFileError, read_po
+
+from longtail.corpus.cleaning import source_key
+from longtail.corpus.formats import Row
+from longtail.errors import LongtailError
+from longtail.lines import open_bytes, tidy
+
+_MARKUP_OR_PLACEHOLDER = re.compile(r"[<>{}%$_|\\]|&\w+;")
+_UNSET_DATE, _ANY_DATE = re.compile(rb"YEAR-MO-DA HO:MI ?\+ZONE"), b"2000-01-01 00:00+0000"
+_MAX_SOURCE_WORDS = 25  # longer entries are paragraphs of help
+_DEFAULT_TEXT = re.compile(r'Default: "(.*)"')
+
+
+def read_catalogue(path: Path) -> list[Row]:
+    """The translated entries of a .po or .mo file, but for fuzzy ones."""
+    with open_bytes(path) as stream:
+        content = stream.read().removeprefix(b"\xef\xbb\xbf")
+    try:
+        return list(_rows(content, compiled=".mo" in path.suffixes, strict=True))
+    except PoFileError as error:
+        raise LongtailError(f"{path}, line {error.lineno + 1}: not a gettext entry") from None
+    except (OSError, ValueError, LookupError, struct.error) as error:
+        raise LongtailError(f"{path}: not a gettext catalogue ({error})") from None
+
+
+def read_wheels(wheels: Iterable[Path], language: str) -> list[Row]:
+    """Short entries without markup or placeholders, one for each source."""
+    rows: dict[str, Row] = {}
+    for wheel in wheels:
+        for row in _wheel_rows(wheel, language):
+            is_short = 0 < len(row[0].split()) <= _MAX_SOURCE_WORDS
+            if is_short and not _MARKUP_OR_PLACEHOLDER.search(" ".join(row)):
+                rows.setdefault(source_key(row[0]), row)
+    return list(rows.values())
+
+
+def _wheel_rows(wheel: Path, language: str) -> Iterator[Row]:
+    catalogue = re.compile(rf"(.*/{language}(?:_{language.upper()})?/LC_MESSAGES/[^/]+)\.[mp]o")
+    with zipfile.ZipFile(wheel) as archive:
+        # A .po sorts after its compiled .mo and replaces it: only the .po has the comments.
+        matches = filter(None, map(catalogue.fullmatch, sorted(archive.namelist())))
+        for name in {match[1]: match[0] for match in matches}.values():
+            yield from _rows(archive.read(name), compiled=name.endswith(".mo"), strict=False)
+
+
+def _rows(content: bytes, compiled: bool, strict: bool) -> Iterator[Row]:
+    # Babel refuses the template's date, which some catalogues keep. A .mo holds offsets, so the
+    # stand-in has the same length.
+    dated = io.BytesIO(_UNSET_DATE.sub(lambda match: _ANY_DATE.rjust(len(match[0])), content))
+    messages = read_mo(dated) if compiled else read_po(dated, abort_invalid=strict)
+    rows = (_row(message) for message in messages if message.id and not message.fuzzy)
+    return (row for row in rows if row[1])
+
+
+def _row(message: Message) -> Row:
+    source, target = (
+        text if isinstance(text, str) else text[0] for text in (message.id, message.string or "")
+    )
+    # Where the msgid is only a key, Plone keeps the English in a comment.
+    if default := _DEFAULT_TEXT.search(" ".join(message.auto_comments)):
+        source = default[1].replace('\\"', '"')
+    return tidy(source), tidy(target)

@@ -1,0 +1,59 @@
+"""sacreBLEU's test sets by name. We download them, and sacreBLEU picks out the text."""
+
+import copy
+import difflib
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sacrebleu.dataset import DATASETS
+
+from longtail.corpus.formats import Row
+from longtail.corpus.parts import Remote
+from longtail.errors import LongtailError
+from longtail.lines import read_aligned
+
+
+def remotes(name: str, languages: tuple[str, str]) -> list[Remote]:
+    if name not in DATASETS:
+        near = difflib.get_close_matches(name.lower().replace("newstest20", "wmt"), DATASETS, n=1)
+        hint = f"did you mean '{near[0]}'?" if near else "`sacrebleu --list` shows them"
+        raise ValueError(f"sacreBLEU has no test set '{name}'; {hint}")
+    dataset: Any = DATASETS[name]
+    if (pair := "-".join(languages)) not in dataset.langpairs:
+        raise ValueError(f"sacreBLEU's {name} has no {pair}; it has {', '.join(dataset.langpairs)}")
+    sums = dataset.md5 or [None] * len(dataset.data)
+    return [
+        Remote(url=url, checksum=md5 and f"md5:{md5}")
+        for url, md5 in zip(dataset.data, sums, strict=True)
+    ]
+
+
+def read_test_set(name: str, languages: tuple[str, str], downloads: Path) -> Iterator[Row]:
+    dataset: Any = copy.copy(DATASETS[name])
+    with tempfile.TemporaryDirectory() as scratch:
+        dataset._outdir = dataset._rawdir = scratch
+        dataset.maybe_download = lambda: None
+        for remote in remotes(name, languages):
+            target = Path(scratch, dataset._get_tarball_filename(remote.url))
+            _unpack(downloads / remote.cached, target)
+        pair = "-".join(languages)
+        files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
+        yield from read_aligned(list(map(Path, files)))
+
+
+def _unpack(download: Path, target: Path) -> None:
+    """sacreBLEU's own unpacking would let a member write outside the folder."""
+    if zipfile.is_zipfile(download):
+        shutil.unpack_archive(download, target.parent, "zip")
+    elif tarfile.is_tarfile(download):
+        try:
+            shutil.unpack_archive(download, target.parent, "tar", filter="data")
+        except tarfile.FilterError as error:
+            raise LongtailError(f"{download}: {error}") from None
+    else:
+        shutil.copy(download, target)

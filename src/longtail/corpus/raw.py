@@ -1,0 +1,39 @@
+"""Text that another pipeline has escaped or tokenised, brought back to raw text."""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from longtail.lines import tidy
+
+UNSPACED_LANGUAGES = ("zh", "ja")
+
+_ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|amp|lt|gt|quot|apos);")
+_ESCAPED_QUOTE = re.compile(r"&(?:quot|apos|#0?39|#34|#x27);")
+_ENOUGH_STOPS = 10
+
+
+def looks_escaped(lines: Sequence[str]) -> bool:
+    """A tool that escapes a quote escapes them all."""
+    text = " ".join(lines)
+    return bool(_ESCAPED_QUOTE.search(text)) and not re.search("""["']""", text)
+
+
+def looks_tokenised(lines: Sequence[str]) -> bool:
+    stops = [line.endswith(" .") for line in lines if line.endswith(".")]
+    return len(stops) >= _ENOUGH_STOPS and sum(stops) > 0.9 * len(stops)
+
+
+def unescape(line: str) -> str:
+    return tidy(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line))
+
+
+def detokeniser(language: str) -> Callable[[str], str]:
+    """The spaces of segmented Chinese stay, since they tell where its words end."""
+    from sacremoses import MosesDetokenizer
+
+    if language in UNSPACED_LANGUAGES:
+        return str
+    detokenise = partial(MosesDetokenizer(language).detokenize, unescape=False)
+    return lambda line: str(detokenise(line.replace(" @-@ ", "-").split()))

@@ -1,0 +1,20 @@
+"""sacreBLEU's formula for many sets of statistics at once, for resampling."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longtail.evaluation.settings import BleuMetric
+
+
+def bleu_of(metric: BleuMetric, totals: NDArray[Any]) -> NDArray[np.float64]:
+    """The last axis holds the two lengths, then four counts of matches and four of n-grams."""
+    length, reference = totals[..., 0], totals[..., 1]
+    matches, ngrams = totals[..., 2:6].astype(float), totals[..., 6:10]
+    is_scored = (ngrams > 0).all(-1) & (matches > 0).any(-1)
+    if metric == "bleu":  # the k-th order without a match counts 2^-k of one
+        matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, -1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_score = np.log(matches / ngrams).mean(-1) + np.minimum(0, 1 - reference / length)
+    return np.where(is_scored, 100 * np.exp(log_score), 0.0)

@@ -1,0 +1,92 @@
+"""The papers' claims, each with its verdict at this study's scale."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple, get_args
+
+from longtail.evaluation.verdicts import CONFIDENCE, Verdict, joint_verdict
+from longtail.reporting.bmtl import family_label
+from longtail.reporting.published import published_claim
+from longtail.reporting.results import Results
+from longtail.reporting.table import Column, Table
+from longtail.study.bmtl import baselines_of
+from longtail.study.summary import Claim, Finding
+
+RULE = (
+    f"Each {CONFIDENCE:.0%} interval takes in the variance between seeds and that of the test set. "
+    "A claim is supported if every one of its intervals lies above its floor, contradicted if any "
+    "lies below, and otherwise inconclusive. With one seed the interval covers the test set "
+    "alone, and the verdict is always inconclusive. Weighting means the mean of Exp and K2."
+)
+
+
+class Part(NamedTuple):
+    quantity: str
+    effect: str
+    interval: str
+    floor: str
+
+
+class Judgement(NamedTuple):
+    claim: str
+    place: str
+    verdict: Verdict
+    seeds: int
+    parts: list[Part]
+    published: str
+
+
+def judgements(results: Results) -> Iterator[Judgement]:
+    for claim in get_args(Claim):
+        text, published = published_claim(claim)
+        for corpus, summary in results.summary.corpora.items():
+            own = (finding for finding in summary.findings if finding.claim == claim)
+            for variant, group in groupby(own, key=lambda finding: finding.variant):
+                findings = list(group)
+                verdicts = [finding.effect.verdict(finding.floor) for finding in findings]
+                parts = list(map(_part, findings))
+                if claim == "compact":
+                    saved = _parameters_saved(results, corpus, variant)
+                    verdicts.append("supported" if saved > 0 else "contradicted")
+                    parts.append(Part("Parameters saved", f"{saved:.1%}", "exact", "0"))
+                place = f"{results.corpus_label(corpus)} {family_label(variant)}".strip()
+                seeds = findings[0].effect.seeds
+                yield Judgement(text, place, joint_verdict(verdicts), seeds, parts, published)
+
+
+def untested_claims(results: Results) -> list[str]:
+    tested = {f.claim for summary in results.summary.corpora.values() for f in summary.findings}
+    return [published_claim(claim)[0] for claim in get_args(Claim) if claim not in tested]
+
+
+def claims_table(results: Results) -> Table:
+    rows = []
+    for judged in judgements(results):
+        labels = [judged.claim, judged.place, judged.verdict]
+        rows += [[*labels, *part, str(judged.seeds), judged.published] for part in judged.parts]
+    titles = (
+        "Claim",
+        "On",
+        "Verdict",
+        "Quantity",
+        "Effect",
+        "Interval",
+        "Floor",
+        "Seeds",
+        "Published",
+    )
+    return Table("claims", RULE, list(map(Column, titles)), rows, 4)
+
+
+def _part(finding: Finding) -> Part:
+    effect, digits = finding.effect, 4 if finding.claim == "diversity" else 2
+    mean, low, high = (f"{value:+z.{digits}f}" for value in (effect.mean, effect.low, effect.high))
+    return Part(finding.quantity, mean, f"{low} to {high}", f"{finding.floor:g}")
+
+
+def _parameters_saved(results: Results, corpus: str, variant: str) -> float:
+    own, rival = (
+        results.get(results.all_tests(corpus), f"{family}-memt", "parameters").mean()
+        for family in (variant, baselines_of(variant))
+    )
+    return 1 - own / rival

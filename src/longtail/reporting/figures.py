@@ -1,0 +1,185 @@
+"""The papers' figures, and learning curves."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from longtail.reporting.adaptive import LABELS
+from longtail.reporting.bmtl import family_label, size_label
+from longtail.reporting.results import BySeed, Results, Where
+from longtail.study.adaptive import CONTROL, at_size
+from longtail.study.bmtl import baselines_of, decoder_of
+from longtail.study.experiment import REFERENCE
+from longtail.study.schema import Adaptive, Bmtl
+from longtail.subwords.frequency import DECILES
+from longtail.training.weights import chi_square, exponential
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+_COLOURS = {
+    "baseline": "#999999", "baseline-ft": "#009E73", "exp": "#0072B2", "k2": "#E69F00",
+    "fine-tuning": "#CC79A7", "sampler": "#56B4E9", "er": "#D55E00", "linear": "#B8AD00",
+    "focal": "#7B3294", "focal+1": "#8C510A", REFERENCE: "#000000",
+}  # fmt: skip
+_MARKERS = {"baseline": "x", "baseline-ft": "s", "exp": "o", "k2": "^", REFERENCE: "D"}
+_BAND = "Bands span the seeds."
+
+
+class Plot(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+
+    def png(self) -> bytes:
+        self.figure.savefig(
+            content := io.BytesIO(), format="png", dpi=150, metadata={"Software": None}
+        )
+        return content.getvalue()
+
+    def save(self, folder: Path) -> None:
+        (folder / f"{self.name}.png").write_bytes(self.png())
+        undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+        self.figure.savefig(folder / f"{self.name}.pdf", metadata=undated)
+
+
+def all_figures(results: Results) -> Iterator[Plot]:
+    experiments = results.plan.experiments
+    if adaptive := {name: e.adaptive for name, e in experiments.items() if e.adaptive}:
+        yield _weighting_functions(results, adaptive)
+        if swept := {name: section for name, section in adaptive.items() if section.bpe_sweep}:
+            yield _bpe_sizes(results, swept)
+        yield _deciles(results, adaptive)
+        yield _learning_curves(results, adaptive)
+    if bmtl := {name: e.bmtl for name, e in experiments.items() if e.bmtl}:
+        yield _convergence(results, bmtl)
+
+
+def _panels(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
+    width = 5.2 if columns == 1 else 4.6 if columns == 2 else 3.3
+    figure = Figure(figsize=(width * columns, 3.3 * rows), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure, grid.tolist()
+
+
+def _line(
+    axes: Axes, x: Sequence[float], values: Sequence[BySeed], like: str, label: str = ""
+) -> None:
+    """In the style of the system `like`."""
+    table, colour = pd.DataFrame(values), _COLOURS[like]
+    style = {"color": colour, "marker": _MARKERS.get(like, "."), "markersize": 4}
+    axes.plot(x, table.mean(axis=1), label=label or LABELS[like], **style)  # type: ignore[arg-type]
+    axes.fill_between(
+        x, table.min(axis=1), table.max(axis=1), color=colour, alpha=0.18, linewidth=0
+    )
+
+
+def _finish(axes: Axes, title: str, x: str, y: str) -> None:
+    axes.set(title=title, xlabel=x, ylabel=y)
+    axes.legend(frameon=False, fontsize="small", ncols=1 + len(axes.lines) // 7)
+
+
+def _weighting_functions(results: Results, sections: dict[str, Adaptive]) -> Plot:
+    figure, [[axes]] = _panels(1, 1)
+    counts = np.linspace(1e-3, 12, 1200)
+    for system, form in (("exp", exponential), ("k2", chi_square)):
+        chosen = {results.get(Where(corpus, "dev"), system, "T").mean() for corpus in sections}
+        for number, temperature in enumerate([1.0, *sorted(t for t in chosen - {1} if t > 0)]):
+            style, label = (
+                ("-", "--", ":", "-.")[min(number, 3)],
+                f"{LABELS[system]}, T = {temperature:.3g}",
+            )
+            axes.plot(counts, form(counts, temperature), style, color=_COLOURS[system], label=label)
+    _finish(axes, "", "Training count / median count", "Weight")
+    caption = "The two weighting functions at T = 1, as in the paper, and at the T chosen here."
+    return Plot("adaptive-figure1", caption, figure)
+
+
+def _bpe_sizes(results: Results, sections: dict[str, Adaptive]) -> Plot:
+    figure, grid = _panels(len(sections), 2)
+    for (corpus, section), (left, right) in zip(sections.items(), grid, strict=True):
+        where, sizes = results.all_tests(corpus), section.sweep_sizes
+        for system in ("baseline", CONTROL, *section.swept):
+            names = [at_size(section, size, system) for size in sizes]
+            _line(left, sizes, [results.bleu(where, name) for name in names], system)
+            if system in section.swept:
+                _line(right, sizes, [results.get(where, name, "gain") for name in names], system)
+        right.axhline(0, color="black", linewidth=0.8)
+        for axes, y in ((left, "Test BLEU"), (right, "Gain over Baseline-FT")):
+            axes.set_xscale("log")
+            axes.set_xticks(sizes, list(map(size_label, sizes)))
+            axes.minorticks_off()
+            _finish(axes, results.corpus_label(corpus), f"BPE {section.bpe.unit}", y)
+    return Plot("adaptive-figure2", f"BLEU against BPE size. {_BAND}", figure)
+
+
+def _deciles(results: Results, sections: dict[str, Adaptive]) -> Plot:
+    figure, [row] = _panels(1, len(sections))
+    numbers = range(1, DECILES + 1)
+    for (corpus, section), axes in zip(sections.items(), row, strict=True):
+        where = results.all_tests(corpus)
+        for system in (REFERENCE, CONTROL if section.systems else "baseline", *section.weighted):
+            _line(
+                axes,
+                numbers,
+                [results.get(where, system, f"tokens_decile{n}") for n in numbers],
+                system,
+            )
+        axes.set_yscale("log", nonpositive="mask")
+        axes.set_xticks(numbers)
+        _finish(
+            axes, results.corpus_label(corpus), "Tenth of the types, commonest first", "Subwords"
+        )
+    caption = f"The test data's subwords, counted by their frequency in training. {_BAND}"
+    return Plot("adaptive-figure3", caption, figure)
+
+
+def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], list[BySeed]]:
+    """Seeds that stopped early drop out of the later points."""
+    experiment, summary = results.plan.experiments[corpus], results.summary.corpora[corpus]
+    model = experiment.outputs[output := summary.winners[system]].producer
+    decoder = experiment.models[model].targets[output].decoder
+    runs = (run for run in summary.trainings if run.model == model)
+    by_seed = {run.seed: {v.step: v.bleu[decoder] for v in run.record.validations} for run in runs}
+    table = pd.DataFrame(by_seed).sort_index()
+    return list(table.index), [row for _, row in table.iterrows()]
+
+
+def _learning_curves(results: Results, sections: dict[str, Adaptive]) -> Plot:
+    is_tuned = any(section.systems for section in sections.values())
+    figure, grid = _panels(len(sections), 1 + is_tuned)
+    for (corpus, section), row in zip(sections.items(), grid, strict=True):
+        for system in ("baseline", *section.systems):
+            axes = row[system not in ("baseline", "sampler")]
+            _line(axes, *_dev_curve(results, corpus, system), system)
+        for axes, x in zip(row, ("Updates", "Updates of fine-tuning"), strict=False):
+            if axes.lines:
+                _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
+    return Plot("learning-curves", f"sacreBLEU of greedy search on the dev set. {_BAND}", figure)
+
+
+def _convergence(results: Results, sections: dict[str, Bmtl]) -> Plot:
+    variants = [(c, name, v.targets) for c, s in sections.items() for name, v in s.variants.items()]
+    figure, grid = _panels(len(variants), max(len(sizes) for *_, sizes in variants))
+    for (corpus, name, sizes), row in zip(variants, grid, strict=True):
+        for axes in row[len(sizes) :]:
+            axes.remove()
+        for size, axes in zip(sizes, row, strict=False):
+            for family, like in ((baselines_of(name), "baseline"), (name, "exp")):
+                curve = _dev_curve(results, corpus, decoder_of(family, size))
+                _line(axes, *curve, like, family_label(family))
+            _finish(
+                axes,
+                f"{results.corpus_label(corpus)}, BPE{size_label(size)}",
+                "Updates",
+                "Dev BLEU",
+            )
+    caption = f"Each BMTL decoder against its baseline: sacreBLEU of greedy search on dev. {_BAND}"
+    return Plot("bmtl-figure2", caption, figure)

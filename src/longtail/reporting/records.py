@@ -1,0 +1,124 @@
+"""Tables of what a study read and ran: its data report and its provenance."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from longtail.corpus.cleaning import Fault
+from longtail.reporting.results import Results
+from longtail.reporting.table import Column, Table
+
+
+def data_tables(results: Results) -> Iterator[Table]:
+    yield _pairs(results)
+    yield _sets(results)
+    dropped = [
+        [corpus, fault, *pair]
+        for corpus, examples in results.examples.items()
+        for fault, pairs in examples.dropped.items()
+        for pair in pairs
+    ]
+    if dropped:
+        columns = list(map(Column, ("Corpus", "Fault", "Source", "Target")))
+        yield Table(
+            "dropped", "The first pairs dropped for each fault.", columns, dropped, 4, wraps=True
+        )
+
+
+def provenance_tables(results: Results) -> list[Table]:
+    return [_trainings(results), _signatures(results), _files(results), _versions(results)]
+
+
+def _pairs(results: Results) -> Table:
+    rows = []
+    for corpus, summary in results.summary.corpora.items():
+        counts = summary.counts
+        dropped = [counts.dropped[fault] for fault in get_args(Fault)]
+        numbers = (counts.read, counts.split_off, *dropped, counts.pairs["train"])
+        rows.append([corpus, *(f"{number:,}" for number in numbers)])
+    columns = [
+        *map(Column, ("Corpus", "Read", "Split off")),
+        *(Column(fault.capitalize(), "Dropped") for fault in get_args(Fault)),
+        Column("Kept"),
+    ]
+    caption = (
+        "Training pairs, each dropped under its first fault. Dev and test sets are kept whole."
+    )
+    return Table("data", caption, columns, rows)
+
+
+def _sets(results: Results) -> Table:
+    rows = []
+    for corpus, summary in results.summary.corpora.items():
+        counts = summary.counts
+        for name, pairs in counts.pairs.items():
+            row = [corpus, name, f"{pairs:,}"]
+            row += [
+                str(held_out.get(name, "-")) for held_out in (counts.references, counts.overlap)
+            ]
+            for text in (side.sets[name] for side in summary.texts.values()):
+                row += [f"{text.words / text.lines:.1f}", f"{text.longest:,}", f"{text.types:,}"]
+                row.append(f"{text.unseen / max(text.words, 1):.1%}")
+            rows.append(row)
+    columns = [
+        *map(Column, ("Corpus", "Set", "Pairs", "Refs", "Overlap")),
+        *(
+            Column(t, side)
+            for side in ("Source", "Target")
+            for t in ("Length", "Longest", "Types", "Unseen")
+        ),
+    ]
+    caption = (
+        "Lengths are in words; unseen words are not in the training text. Overlap counts the "
+        "set's sources that the training data also had, and lost in cleaning."
+    )
+    return Table("sets", caption, columns, rows, 2)
+
+
+def _trainings(results: Results) -> Table:
+    rows = []
+    for corpus, summary in results.summary.corpora.items():
+        for run in summary.trainings:
+            record, hardware = run.record, run.provenance.hardware
+            used = results.plan.experiments[corpus].models[run.model].checkpoint
+            step = {"best": f"{record.best_step:,}", "last": f"{record.step:,}"}.get(used, used)
+            device = hardware.get("gpu") or f"{hardware['threads']} × {hardware['processor']}"
+            sizes = [
+                f"{record.parameters:,}",
+                f"{record.step:,}",
+                step,
+                f"{record.seconds / 60:.1f}",
+            ]
+            rows.append([corpus, run.model, f"{device}, {record.dtype}", str(run.seed), *sizes])
+    titles = ("Corpus", "Model", "On", "Seed", "Parameters", "Updates", "Used", "Minutes")
+    caption = "Every training. Used is the update whose checkpoint translated."
+    return Table("trainings", caption, list(map(Column, titles)), rows, 3)
+
+
+def _signatures(results: Results) -> Table:
+    scores = results.table[results.table["signature"] != ""]
+    rows = scores[["corpus", "metric", "signature"]].drop_duplicates().to_numpy().tolist()
+    columns = list(map(Column, ("Corpus", "Metric", "Signature")))
+    return Table("signatures", "multi_bleu is computed on Moses tokens.", columns, rows, 3)
+
+
+def _files(results: Results) -> Table:
+    inputs = {
+        k: v for c in results.summary.corpora.values() for k, v in c.provenance.inputs.items()
+    }
+    rows = [[path, checksum] for path, checksum in inputs.items()]
+    return Table(
+        "files", "The files read.", [Column("File"), Column("SHA-256")], rows, 2, wraps=True
+    )
+
+
+def _versions(results: Results) -> Table:
+    corpora = results.summary.corpora.values()
+    records = [
+        results.summary.provenance,
+        *(run.provenance for c in corpora for run in c.trainings),
+    ]
+    used = sorted(
+        {f"{name} {version}" for record in records for name, version in record.versions.items()}
+    )
+    caption = "The packages that trained and scored."
+    return Table("versions", caption, [Column("Versions")], [[", ".join(used)]], wraps=True)

@@ -1,0 +1,142 @@
+"""A training job put together: its data, model and objectives, and the hooks of its loop."""
+
+import logging
+import signal
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from longtail.corpus.folder import read_references
+from longtail.decoding.settings import GREEDY
+from longtail.decoding.translator import translate_encoded
+from longtail.evaluation.metrics import sacre_bleu
+from longtail.kernels.loss import Terms
+from longtail.models.folder import TranslationModel, build_network, load_weights
+from longtail.provenance import PROVENANCE_FILE, Provenance
+from longtail.steps.devices import own_device
+from longtail.steps.jobs import TrainJob
+from longtail.steps.resources import Resources
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.text import TextProcessor
+from longtail.training.batches import ParallelData
+from longtail.training.checkpoints import Checkpoints
+from longtail.training.focal import focal_weights
+from longtail.training.loop import Hooks, fit
+from longtail.training.monitor import Monitor
+from longtail.training.objective import Objective
+from longtail.training.ranks import joined
+from longtail.training.records import TrainingRecord
+from longtail.training.selection import select
+from longtail.training.trainer import Trainer
+from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights
+from longtail.training.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
+    size = "batch_tokens" if job.training.batch_tokens else "batch_sentences"
+    advice = f"halve '{size}' and double 'accumulate', which keeps the size of an update"
+    with own_device(resources, advice) as device, joined(device) as ranks:
+        torch.manual_seed(job.seed)
+        data, dev = _load_data(job, "train"), _load_data(job, "dev")
+        model = _build_model(job, data)
+        network = model.network.to(device)
+        weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
+        objectives = {
+            name: _objective(job, name, weights.get(name), device) for name in job.targets
+        }
+        trainer = Trainer(network, objectives, job.training, ranks)
+        checkpoints = Checkpoints(workspace, model, trainer)
+        log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, device)
+        resumed, must_stop = checkpoints.resume(), _stop_on_signals()
+        tensorboard = workspace.folder / "tensorboard" if resources.tensorboard else None
+        with Monitor(job.workspace, tensorboard, active=ranks.leads) as monitor:
+
+            def save(record: TrainingRecord) -> None:
+                checkpoints.save_state(record)
+                monitor.saved(record)
+
+            hooks = Hooks(
+                dev_bleu=_validator(model, dev.source, job.corpus),
+                save_checkpoint=checkpoints.save_model,
+                save_state=save,
+                report=monitor.report,
+                must_stop=must_stop,
+                seconds_between_saves=60 * resources.save_minutes,
+            )
+            record = fit(trainer, data, dev, job.seed, hooks, resumed)
+            if not (record.finished and ranks.leads):
+                log.info("stopped at step %d", record.step)
+                return
+            record.weightings = {name: own.summary for name, own in weights.items()}
+            if job.loss.focal_gamma:
+                record.weightings = focal_weights(trainer, data)
+            card = {"gpu": torch.cuda.get_device_name(device)} if device.type == "cuda" else {}
+            provenance = Provenance.of(
+                job.model_dump(mode="json"),
+                workspace.identity.data,
+                threads=resources.threads,
+                ranks=ranks.count,
+                **card,
+            )
+            checkpoints.finish(record, {PROVENANCE_FILE: provenance})
+
+
+def _stop_on_signals() -> Callable[[], bool]:
+    """Slurm's time limit and Ctrl-C let the update end, and the state be saved."""
+    received = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, frame: received.append(number))
+    return lambda: bool(received)
+
+
+def _load_data(job: TrainJob, name: str) -> ParallelData:
+    targets = {key: EncodedText.load(path, f"{name}.target") for key, path in job.targets.items()}
+    selected = select(next(iter(targets.values())), job.selection) if name == "train" else None
+    return ParallelData(EncodedText.load(job.source, f"{name}.source"), targets, selected)
+
+
+def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
+    source = Vocabulary.load(job.source)
+    targets = {name: Vocabulary.load(folder) for name, folder in job.targets.items()}
+    network = build_network(job.architecture, source, targets)
+    if job.start:
+        load_weights(network, job.start)
+    return TranslationModel(
+        network,
+        TextProcessor.load(job.texts["source"]),
+        TextProcessor.load(job.texts["target"]),
+        source,
+        targets,
+        {name: len(text.tokens) / len(data.source.tokens) for name, text in data.targets.items()},
+    )
+
+
+def _objective(
+    job: TrainJob, decoder: str, weights: TokenWeights | None, device: torch.device
+) -> Objective:
+    loss = job.loss
+    return Objective(
+        Terms(
+            job.training.label_smoothing, loss.focal_gamma, loss.focal_offset, loss.entropy_alpha
+        ),
+        torch.tensor(weights.weights, device=device) if weights else None,
+        loss.weight_dropout,
+        loss.shares[list(job.targets).index(decoder)] if loss.shares else 1.0,
+    )
+
+
+def _validator(
+    model: TranslationModel, dev: EncodedText, corpus: Path
+) -> Callable[[], dict[str, float]]:
+    sources, text = list(dev), model.target_text
+    bleu = sacre_bleu(read_references(corpus, "dev"), text.language, text.casing == "lowercase")
+
+    def dev_bleu() -> dict[str, float]:
+        outputs = translate_encoded(model, sources, GREEDY)
+        return {name: bleu.corpus_score(lines, None).score for name, lines in outputs.items()}
+
+    return dev_bleu

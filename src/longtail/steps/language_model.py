@@ -1,0 +1,15 @@
+"""Train MEMT's language model on the training targets."""
+
+from pathlib import Path
+
+from longtail.combination.arpa import ARPA_FILE, write_arpa
+from longtail.combination.kneser_ney import train_language_model
+from longtail.corpus.folder import raw_text
+from longtail.lines import read_lines
+from longtail.steps.jobs import LanguageModelJob
+from longtail.steps.resources import Resources
+
+
+def run(job: LanguageModelJob, output: Path, resources: Resources) -> None:
+    lines = read_lines(raw_text(job.corpus, "train", "target"))
+    write_arpa(train_language_model(lines, job.order), output / ARPA_FILE)

@@ -1,0 +1,64 @@
+"""The papers' recipes, and how a study's own settings are laid over them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BeforeValidator, Field
+
+from longtail.training.settings import ALTERNATIVES
+
+ADAPTIVE_TRAINING = {
+    "epochs": 30,
+    "batch_tokens": 4096,
+    "accumulate": 8,
+    "learning_rate": 7e-4,
+    "warmup": 4000,
+    "label_smoothing": 0.1,
+}
+BMTL_TRAINING = {
+    "epochs": 100,
+    "patience": 10,
+    "batch_sentences": 32,
+    "learning_rate": 1e-4,
+    "schedule": "plateau",
+    "adam_betas": (0.9, 0.999),
+    "clip_norm": 1.0,
+}
+BMTL_VARIANTS = {
+    "bmtl1": {"source": 10_000, "targets": (300, 1000, 10_000)},
+    "bmtl2": {"source": 32_000, "targets": (10_000, 16_000, 32_000)},
+}
+# Laid over the study's own `training`.
+FINE_TUNING = {"epochs": 15, "learning_rate": 1.75e-4, "warmup": 1000, "patience": None}
+
+_RIVALS = (*ALTERNATIVES, ("T", "delta"))
+
+
+def overlay(base: Mapping[str, Any], given: Any) -> Any:
+    """`given` over `base`, at every depth. A budget in steps replaces one in epochs, and so on."""
+    given = {} if given is None else given
+    if not isinstance(given, Mapping):
+        return given
+    replaced = {key for pair in _RIVALS if given.keys() & pair for key in pair}
+    merged = {key: value for key, value in base.items() if key not in replaced}
+    for key, value in given.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        if nested and (kind := value.get("architecture")):  # another one has other keys
+            nested = kind == base[key].get("architecture", kind)
+        merged[key] = overlay(base[key], value) if nested else value
+    return merged
+
+
+def recipe(base: Mapping[str, Any]) -> BeforeValidator:
+    return BeforeValidator(lambda given: overlay(base, given))
+
+
+def from_recipe() -> Any:
+    return Field(None, validate_default=True)
+
+
+def names_as_keys(given: Any) -> Any:
+    """A list of names stands for those keys, each with its defaults."""
+    names = [given] if isinstance(given, str) else given
+    is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return dict.fromkeys(names) if is_list else given

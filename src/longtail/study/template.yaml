@@ -1,0 +1,48 @@
+# A longtail study. Run it with: longtail run --cores all --configfile study.yaml
+# What it leaves out comes from the papers' recipes. Paths start from the folder that you run in.
+
+name: study # results go to results/study/
+seeds: [1] # three or more let the report give verdicts
+
+corpora:
+  mine:
+    languages: en-de
+    # Or {tsv: train.tsv}, {tmx: memory.tmx}, or a list of such parts.
+    # `longtail read --langs en-de train.en train.de` shows what the pipeline will see.
+    train: {source: train.en, target: train.de}
+    # Files like those, {sacrebleu: wmt16}, or a number of pairs to split off.
+    dev: {split: 500}
+    test:
+      test: {split: 1000}
+    casing: truecase # or lowercase, or keep
+
+# Token-level adaptive training. These sizes suit some 30,000 short pairs and a few CPU cores;
+# without `model`, `training` and `fine_tuning` you get the paper's, which need a GPU.
+adaptive:
+  bpe: {size: 4K, joint: true} # merges
+  model: {encoder_layers: 3, decoder_layers: 3, width: 256, feed_forward: 1024, heads: 4, norm: pre}
+  training:
+    steps: 1500
+    batch_tokens: 2048
+    accumulate: 1
+    learning_rate: 2e-3
+    warmup: 300
+    validate_every: 300
+  fine_tuning: {steps: 300, learning_rate: 3e-4, warmup: 50}
+  systems: # also fine-tuning, sampler, er, linear, focal and focal+1
+    baseline-ft:
+    exp: {delta: 0.2} # or T; of a list of values, the best on dev is reported
+    k2: {delta: 0.2}
+
+# Block multitask learning, with MEMT. Remove the # marks to add it.
+# bmtl:
+#   variants:
+#     bmtl1: {source: 4K, targets: [300, 1K, 4K]} # vocabulary sizes
+#   model: {embedding: 128, encoder_layers: 1, encoder_width: 128, decoder_width: 256}
+#   training:
+#     steps: 2000
+#     batch_sentences: 64
+#     learning_rate: 4e-3
+#     schedule: linear
+#     label_smoothing: 0.1
+#     validate_every: 400

@@ -1,0 +1,122 @@
+"""The training loop, which can stop after any update and go on from there."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+
+import numpy as np
+import torch
+
+from longtail.errors import LongtailError
+from longtail.training.batches import ParallelData
+from longtail.training.meter import Meter
+from longtail.training.records import Progress, TrainingRecord, Validation
+from longtail.training.schedule import learning_rate
+from longtail.training.trainer import Trainer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """What the loop needs of the stages around it. Only the first rank calls the first four."""
+
+    dev_bleu: Callable[[], dict[str, float]]
+    save_checkpoint: Callable[[int], None]  # called with the step
+    save_state: Callable[[TrainingRecord], None]
+    report: Callable[[Progress], None]
+    must_stop: Callable[[], bool] = lambda: False
+    seconds_between_saves: float = math.inf
+
+
+def fit(
+    trainer: Trainer,
+    data: ParallelData,
+    dev: ParallelData,
+    seed: int,
+    hooks: Hooks,
+    record: TrainingRecord | None = None,
+) -> TrainingRecord:
+    """Train on from `record`. With the trainer's tensors, it is the whole state."""
+    settings, device, ranks = trainer.settings, trainer.model.device, trainer.ranks
+    record = record or TrainingRecord(parameters=trainer.model.count_parameters())
+    per_epoch = data.updates_per_epoch(settings)
+    total_steps = settings.steps or per_epoch * (settings.epochs or 0)
+    if record.finished:
+        return record
+    record.device, record.dtype = device.type, str(trainer.dtype).removeprefix("torch.")
+    meter, saved_at = Meter(record, total_steps, ranks), time.monotonic()
+    remaining = islice(data.updates(settings, seed, record.step), total_steps - record.step)
+    for update in data.load(remaining, device, ranks):
+        record.step += 1
+        _seed_step(seed, record.step, ranks.own, device)
+        rate = learning_rate(settings, record.step, total_steps, record.plateaus)
+        meter.add(trainer.update(update, rate), update)
+
+        record.finished = record.step == total_steps
+        validating = record.finished or record.step % (settings.validate_every or per_epoch) == 0
+        stopping = bool(ranks.total(hooks.must_stop()))
+        overdue = bool(ranks.total(time.monotonic() - saved_at >= hooks.seconds_between_saves))
+        saving = validating or stopping or overdue
+        if saving or ranks.total(meter.is_due()):
+            progress = meter.read()
+            if not math.isfinite(progress.loss) or (saving and not _is_finite(trainer)):
+                raise LongtailError(
+                    f"training diverged by step {record.step} (the loss is {progress.loss:.3g}): "
+                    "lower 'learning_rate', lengthen 'warmup' or set 'clip_norm'"
+                )
+            if ranks.leads:
+                hooks.report(progress)
+        if validating:
+            _validate(trainer, dev, hooks, record, rate)
+        if saving:
+            if ranks.leads:
+                hooks.save_state(record)
+            meter.pause_ended()
+            saved_at = time.monotonic()
+        if record.finished or stopping:
+            break
+    return record
+
+
+def _seed_step(seed: int, step: int, rank: int, device: torch.device) -> None:
+    """Every draw follows from the step's number, so no generator's state needs saving."""
+    value = int(np.random.SeedSequence([seed, step, rank]).generate_state(1)[0])
+    torch.default_generator.manual_seed(value)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(value)
+
+
+def _is_finite(trainer: Trainer) -> bool:
+    return all(parameter.isfinite().all() for parameter in trainer.model.parameters())
+
+
+def _validate(
+    trainer: Trainer, dev: ParallelData, hooks: Hooks, record: TrainingRecord, rate: float
+) -> None:
+    def measure() -> Validation:
+        loss, bleu = trainer.dev_loss(dev), hooks.dev_bleu()
+        for name in loss:
+            log.info(
+                "step %d  %s: dev loss %.3f, BLEU %.2f", record.step, name, loss[name], bleu[name]
+            )
+        hooks.save_checkpoint(record.step)
+        return Validation(
+            step=record.step, tokens=record.tokens, learning_rate=rate, loss=loss, bleu=bleu
+        )
+
+    def merit(validation: Validation) -> float:
+        by_bleu = trainer.settings.validation_metric == "bleu"
+        return fmean(validation.bleu.values()) if by_bleu else -fmean(validation.loss.values())
+
+    record.validations.append(trainer.ranks.from_leader(measure))
+    record.best_step = max(record.validations, key=merit).step
+    record.plateaus += record.best_step != record.step
+    since_best = sum(validation.step > record.best_step for validation in record.validations)
+    if since_best == trainer.settings.patience:
+        log.info("stopping: no new best in %d validations", since_best)
+        record.finished = True

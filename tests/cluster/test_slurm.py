@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import psutil
+import pytest
+import yaml
+from generated import write_study
+from running import SNAKEFILE, wait_until
+
+from longtail.study.status import last_progress
+from longtail.training.records import TrainingRecord
+
+pytestmark = pytest.mark.cluster
+
+
+def test_a_study_finishes_though_its_training_hits_the_time_limit(slurm, tmp_path):
+    adaptive = {"systems": [], "training": {"steps": 1000, "validate_every": 1000}}
+    study = write_study(tmp_path, adaptive=adaptive, bmtl=None)
+    profile = yaml.safe_load((SNAKEFILE.parent / "workflow/profiles/slurm/config.yaml").read_text())
+    profile["set-resources"]["train"]["runtime"] = "1 if attempt == 1 else 10"
+    profile["set-threads"] = dict.fromkeys(profile["set-threads"], 1)
+    profile |= {"slurm-init-seconds-before-status-checks": 2, "seconds-between-status-checks": 2}
+    (tmp_path / "profile").mkdir()
+    (tmp_path / "profile/config.yaml").write_text(yaml.safe_dump(profile))
+
+    results, log = tmp_path / "results/tiny", tmp_path / "snakemake.log"
+    command = [sys.executable, "-m", "longtail", "run", "--profile=profile", "--configfile", study]
+    with log.open("w") as stream:
+        limited = [*slurm, f"--wdns={tmp_path}", "timeout", "--kill-after=5", "1200", *command]
+        run = subprocess.Popen(limited, stdout=stream, stderr=stream)
+    try:
+        state = results / "state/toy/baseline/seed1"
+        wait_until(lambda: run.poll() is not None or last_progress(state), seconds=600)
+        # Held still until Slurm wakes it with SIGTERM, so that this works at any machine's speed.
+        for process in psutil.process_iter(["cmdline", "cwd"]):
+            words = process.info["cmdline"] or []
+            if process.info["cwd"] == str(tmp_path) and words[2:4] == ["step", "train"]:
+                process.suspend()
+        assert run.wait() == 0, log.read_text()
+    finally:
+        run.terminate()
+
+    fields = "--format=State,ReqTRES%80,Timelimit"
+    jobs = subprocess.check_output([*slurm, "sacct", "-X", "--noheader", fields], text=True)
+    [timed_out] = [line for line in jobs.splitlines() if "COMPLETED" not in line]
+    assert "TIMEOUT" in timed_out
+    assert "mem=16000M" in timed_out
+    assert "resuming after step" in (results / "logs/train/toy/baseline/seed1.log").read_text()
+    assert TrainingRecord.load(results / "models/toy/baseline/seed1/training.json").step == 1000
+    assert (results / "report.html").exists()

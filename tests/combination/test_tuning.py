@@ -1,0 +1,95 @@
+import random
+
+import numpy as np
+import pytest
+from running import longtail
+from sacrebleu import corpus_bleu
+
+from longtail.combination.lattice import surface_of
+from longtail.combination.mbr import consensus
+from longtail.combination.mert import line_search
+from longtail.combination.statistics import References, statistics
+from longtail.combination.tuning import Weights
+from longtail.evaluation.bleu import bleu_of
+from longtail.evaluation.metrics import Scorer
+from longtail.lines import read_lines, write_lines
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_line_search_finds_the_best_point_of_a_dense_grid(seed):
+    draws = np.random.default_rng(seed)
+    scores, slopes = draws.normal(size=(8, 6)), draws.integers(-3, 4, (8, 6)).astype(float)
+    ngrams = draws.integers(8, 12, (8, 6, 1)) - np.arange(4)
+    matches = draws.integers(1, ngrams)
+    rows = np.dstack([ngrams[..., 0], np.full((8, 6), 10), matches, ngrams]).astype(np.int32)
+
+    def bleu_at(steps):
+        chosen = (scores + np.reshape(steps, (-1, 1, 1)) * slopes).argmax(2)
+        return bleu_of("bleu", rows[np.arange(8), chosen].sum(1))
+
+    pooled = scores.ravel(), slopes.ravel(), rows.reshape(-1, 10), np.arange(0, 49, 6)
+    step, bleu = line_search(*pooled, -1.0, 2.0)
+    assert -1 <= step <= 2
+    assert bleu == pytest.approx(bleu_at(step)[0])
+    assert bleu == pytest.approx(bleu_at(np.linspace(-1, 2, 30_000)).max())
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+@pytest.mark.parametrize("line", ['„Nein", sagte er, er, (3,5 km-weit).', "er Sagte - it's $5", ""])
+def test_tunings_statistics_are_sacrebleus(line, lowercase):
+    references = ["„Nein“, sagte er (3,5 km-weit).", "Er sagte, er, - it's $5."]
+    surface = surface_of(line, lowercase)
+    path = np.arange(len(surface.opens))
+    found = statistics(surface, path, np.array([len(path)]), References.of(references, lowercase))
+    scorer = Scorer([[reference] for reference in references], "de", lowercase)
+    assert found.tolist() == scorer.measure([line]).statistics["bleu"]
+
+
+def test_mbr_chooses_the_most_central_line():
+    assert consensus(["x b c d e", "a b c d e", "a b c d y"], "en") == "a b c d e"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Three systems, each with its own mistakes. Sentences count upwards, as a model can learn."""
+    folder, draws = tmp_path_factory.mktemp("systems"), random.Random(0)
+    for name, count in (("dev", 40), ("test", 40), ("text", 200)):
+        lines = [
+            [f"w{start + i}" for i in range(12)] for start in draws.choices(range(80), k=count)
+        ]
+        write_lines(folder / name, [*map(" ".join, lines), ""])
+        for system in "abc":
+            noisy = (
+                [w if draws.random() > 0.25 else f"x{draws.randrange(999)}" for w in line]
+                for line in lines
+            )
+            write_lines(folder / f"{name}.{system}", [*map(" ".join, noisy), ""])
+    return folder
+
+
+def test_the_command_beats_its_inputs_and_its_weights_can_be_used_again(folder):
+    def combine(*options):
+        systems = ["test.a", "test.b", "test.c"]
+        return longtail("combine", "--lang=en", "--beam=20", *options, *systems, cwd=folder)
+
+    def bleu(lines):
+        return corpus_bleu(list(lines), [list(read_lines(folder / "test"))]).score
+
+    tuning = ["--dev-ref=dev", "--dev=dev.a", "--dev=dev.b", "--dev=dev.c", "--rounds=3"]
+    plain, modelled = combine(*tuning), combine(*tuning, "--lm-text=text", "--save-weights=w")
+    best = max(bleu(read_lines(folder / f"test.{system}")) for system in "abc")
+    assert best + 10 < bleu(plain.stdout.splitlines()) < bleu(modelled.stdout.splitlines())
+    assert plain.stdout.count("\n") == 41
+    assert combine(*tuning, "--threads=1").stdout == plain.stdout
+    assert combine("--weights=w", "--lm-text=text").stdout == modelled.stdout
+    assert "tuned with a language model" in combine("--weights=w").stderr
+    weights = Weights.load(folder / "w")
+    assert len(weights.vector) == 5 * 3 + 3
+    assert min(weights.language_model, *np.ravel(weights.matches)) >= 0
+
+
+def test_identical_inputs_come_back_byte_for_byte(tmp_path):
+    text = "  „Cafe\u0301“ ,\tzwei\u2028drei\xa0! \n\nA a A\n\n"
+    (tmp_path / "a").write_bytes(text.encode())
+    tuning = ["--dev-ref=a", "--dev=a", "--dev=a", "--rounds=1"]
+    assert longtail("combine", "--lang=de", *tuning, "a", "a", cwd=tmp_path).stdout == text

@@ -1,0 +1,192 @@
+"""A study with every system of both papers, and the views of its results."""
+
+import csv
+import math
+import re
+import shutil
+from collections import Counter
+from contextlib import chdir
+
+import pandas as pd
+import pytest
+import sacrebleu
+from generated import ALL_SYSTEMS, write_study
+from running import compile_latex, run_here
+
+from longtail.lines import read_lines, write_lines
+from longtail.reporting.report import write_report
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
+from longtail.study.summary import Examples, Summary
+from longtail.subwords.encoded import EncodedText
+
+MARKUP = "<script>alert(1)</script> & \\input{x} 50%"
+TRANSFORMER = {"architecture": "transformer", "width": 16, "feed_forward": 32, "heads": 2}
+TRANSFORMER |= {"encoder_layers": 1, "decoder_layers": 1}
+
+
+def run(folder, **changes):
+    study = write_study(folder, **changes)
+    for name in ("train.en", "news.en"):
+        lines = list(read_lines(folder / "my data" / name))
+        write_lines(folder / "my data" / name, [MARKUP, *lines[1:]])
+    write_lines(
+        folder / "my data/other.de", (line[:-1] for line in read_lines(folder / "my data/news.de"))
+    )
+    with chdir(folder):
+        run_here(Plan(load_study([study])))
+    return folder / "results/tiny"
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return run(
+        tmp_path_factory.mktemp("papers"),
+        seeds=[1, 2],
+        corpora={"toy": {"test": {"2016": {"target": ["my data/news.de", "my data/other.de"]}}}},
+        adaptive={
+            "systems": ALL_SYSTEMS,
+            "training": {"steps": 120},
+            "bpe_sweep": {"sizes": 100, "systems": "k2"},
+            "checkpoint": "average",
+        },
+        bmtl={
+            "training": {"steps": 40, "validate_every": 20},
+            "weighted": {"form": "exponential", "T": 1, "seeds": 1},
+            "fine_tuning": {"steps": 2},
+        },
+    )
+
+
+@pytest.fixture(scope="module")
+def scores(results):
+    table = pd.read_csv(results / "scores.tsv", sep="\t", dtype={"set": str})
+    return table.set_index(["system", "set", "subset", "metric", "seed"])["value"].sort_index()
+
+
+def rows(results, name):
+    return list(csv.reader(read_lines(results / "tables" / f"{name}.tsv"), "excel-tab"))
+
+
+def translations(results, output, name, seed=1):
+    [path] = results.glob(f"translations/toy/*/seed{seed}/{name}.{output}.txt")
+    return list(read_lines(path))
+
+
+def test_every_table_and_figure_is_made_and_the_latex_compiles(results, tmp_path):
+    tables = [*(f"adaptive-table{n}" for n in range(1, 9)), "bmtl-table1", "bmtl-table2"]
+    tables += ["bmtl-weighted", "claims", "weights", "words", "intervals"]
+    figures = [*(f"adaptive-figure{n}" for n in (1, 2, 3)), "bmtl-figure2", "learning-curves"]
+    assert {path.name for path in results.glob("[tf][ai][bg]*/*")} == {
+        *(f"{name}.{form}" for name in tables for form in ("md", "tex", "tsv")),
+        *(f"{name}.{form}" for name in figures for form in ("pdf", "png")),
+    }
+    assert compile_latex(tmp_path, [path.read_text() for path in results.glob("tables/*.tex")])
+
+
+def test_bmtl_on_the_transformer_makes_its_tables_and_figure(tmp_path):
+    variant = {"targets": [50, 70, 90], "loss_weights": [1, 1, 2]}
+    bmtl = {"model": TRANSFORMER, "variants": {"bmtl1": variant}, "training": {"steps": 20}}
+    results = run(tmp_path, adaptive=None, bmtl=bmtl | {"memt": {"language_model": "none"}})
+    assert rows(results, "bmtl-table1")[0][2:] == [f"BMTL1 BPE{size}" for size in (50, 70, 90)]
+    assert len(rows(results, "bmtl-table2")) == 5
+    assert (results / "figures/bmtl-figure2.pdf").exists()
+    assert "This is a one-seed study" in (results / "report.html").read_text()
+
+
+def test_only_the_best_candidate_on_dev_is_reported_on_test(results, scores):
+    dev = {
+        name: scores[name, "dev", "all", "multi_bleu"].mean() for name in ("exp-T0.35", "exp-T2")
+    }
+    winner = max(dev, key=dev.get)
+    assert not any(name in dev and set_name != "dev" for name, set_name, *_ in scores.index)
+    references = [list(read_lines(path)) for path in results.glob("corpora/toy/raw/2016.target*")]
+    assert len(references) == 2
+    for seed in (1, 2):
+        expected = sacrebleu.corpus_bleu(translations(results, winner, "2016", seed), references)
+        assert scores["exp", "2016", "all", "bleu", seed] == pytest.approx(expected.score)
+    [chosen] = [
+        row for row in rows(results, "adaptive-table3") if row[0] == "Exp" and "†" in row[2]
+    ]
+    assert chosen[1] == f"T = {winner.removeprefix('exp-T')}"
+
+
+def test_weights_are_reported_with_the_two_criteria(results, scores):
+    found = {row[1]: row[3:] for row in rows(results, "weights")}
+    assert found["k2-delta0.5"][0] == "0.500"
+    assert found["k2-delta0.5"][2:] == ["2.718", "yes", "yes"]
+    assert [found[name][3] for name in ("linear", "focal", "focal+1")] == ["no", "no", "yes"]
+    assert found["bmtl1-weighted-bpe50"][0] != found["bmtl1-weighted-bpe90"][0]
+
+
+def test_token_shares_are_those_of_the_encoded_text(results):
+    folder = results / "corpora/toy/subwords/joint-160-merges"
+    train, *tests = (
+        [token for line in EncodedText.load(folder, f"{name}.target") for token in line]
+        for name in ("train", "2016", "drawn")
+    )
+    ranked = sorted(Counter(train).items(), key=lambda item: (-item[1], item[0]))
+    top, test = dict(ranked[: -(-len(ranked) // 10)]), tests[0] + tests[1]
+    share = 100 * sum(token in top for token in test) / len(test)
+    expected = ["[0%, 10%)", f"{sum(top.values()) / len(top):.0f}", f"{share:.2f}"]
+    assert rows(results, "adaptive-table1")[1][:3] == expected
+
+
+def test_examples_show_a_rare_reference_word_that_only_weighting_found(results):
+    examples = Examples.load(results / "examples.json").corpora["toy"].rare_words
+    training = (results / "corpora/toy/words/target/train.txt").read_text().split()
+    assert examples
+    for example in examples:
+        has = {system: example.word in line.split() for system, line in example.lines.items()}
+        assert (has["reference"], has["baseline-ft"], has["exp"] or has["k2"]) == (
+            True,
+            False,
+            True,
+        )
+        assert example.counts == {word: training.count(word) for word in example.counts}
+        assert f"<mark>{example.word}</mark>" in (results / "report.html").read_text()
+
+
+def test_the_claims_effects_follow_from_the_scores(results, scores):
+    def gain(*systems, subset="all"):
+        return sum(scores[name, "pooled", subset, "gain"].mean() for name in systems) / len(systems)
+
+    def of(system, metric="bleu"):
+        return scores[system, "pooled", "all", metric]
+
+    over_best = [
+        (of(f"{f}-memt") - of(f"{f}-bpe50").combine(of(f"{f}-bpe90"), max)).mean()
+        for f in ("bmtl1", "baseline1")
+    ]
+    low, middle, high = (gain("exp", "k2", subset=third) for third in ("low", "middle", "high"))
+    findings = Summary.load(results / "study.json").corpora["toy"].findings
+    assert [finding.effect.mean for finding in findings] == pytest.approx(
+        [
+            gain("exp", "k2"),
+            *(low - high, low - middle, high),
+            ((of("exp", "hdd") + of("k2", "hdd")) / 2 - of("baseline-ft", "hdd")).mean(),
+            (gain("k2") - gain("sweep100-k2")) / math.log2(160 / 100),
+            gain("bmtl1-bpe50", "bmtl1-bpe90"),
+            sum(over_best) / 2,
+            gain("bmtl1-memt"),
+        ],
+        abs=1e-8,
+    )
+    assert len({row[0] for row in rows(results, "claims")[1:]}) == 7
+
+
+def test_markup_in_a_corpus_shows_as_text(results):
+    page = (results / "report.html").read_text()
+    assert "&lt;script&gt;alert(1)" in page
+    assert not re.search(r'<script|(src|href)="(?!data:)', page)
+
+
+def test_two_files_without_corpus_text_rebuild_all_but_the_examples(results, tmp_path):
+    for name in ("scores.tsv", "study.json"):
+        assert "alert" not in (results / name).read_text()
+        shutil.copy(results / name, tmp_path)
+    write_report(tmp_path)
+    rebuilt = {path.name: path.read_bytes() for path in tmp_path.glob("tables/*")}
+    assert rebuilt == {
+        p.name: p.read_bytes() for p in results.glob("tables/*") if "8" not in p.name
+    }

@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torch.distributed as dist
+from generated import ARCHITECTURES, SIZES, random_model, task, trainer_for
+
+from longtail.errors import LongtailError
+from longtail.models.gpus import claim
+from longtail.training.ranks import ALONE, Ranks
+from longtail.training.trainer import Trainer
+
+# Whole batches of unequal size, one batch to divide, and too few sentences to go round.
+UPDATES = [[np.arange(3), np.arange(3, 12)], [np.arange(7)], [np.arange(1)]]
+
+
+def gradients(ranks):
+    found = []
+    for settings in ARCHITECTURES.values():
+        alone = trainer_for(random_model(settings, **SIZES))
+        trainer = Trainer(alone.model, alone.objectives, alone.settings, ranks)
+        for batches in UPDATES:
+            trainer.optimiser.zero_grad()
+            trainer.backward(task(12, seed=0).update(batches, torch.device("cpu"), ranks))
+            found.append([parameter.grad.clone() for parameter in trainer.model.parameters()])
+    return found
+
+
+def save_gradients(rank, folder):
+    dist.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=2)
+    torch.save(gradients(Ranks(rank, 2)), folder / str(rank))
+    dist.destroy_process_group()
+
+
+def test_two_ranks_give_one_processs_gradients(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, Path(__file__).parents[:2])))
+    program = (
+        "import sys, pathlib, test_ranks as t; t.save_gradients({}, pathlib.Path(sys.argv[1]))"
+    )
+    ranks = [subprocess.Popen([sys.executable, "-c", program.format(n), tmp_path]) for n in (0, 1)]
+    assert [process.wait() for process in ranks] == [0, 0]
+    for rank in "01":
+        torch.testing.assert_close(
+            torch.load(tmp_path / rank), gradients(ALONE), atol=1e-4, rtol=1e-3
+        )
+
+
+def test_each_job_gets_cards_of_its_own_and_waits_for_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    cards, got = ["a", "b", "c"], []
+
+    def wants_two():
+        with claim(cards, 2) as own:
+            got.append(own)
+
+    with claim(cards, 1) as first, claim(cards, 1) as second:
+        (waiting := threading.Thread(target=wants_two)).start()
+        waiting.join(0.2)
+        assert (first, second, got) == ([0], [1], [])
+    waiting.join()
+    assert len(got[0]) == 2
+    with pytest.raises(LongtailError, match="this machine shows 3"), claim(cards, 4):
+        pass

@@ -1,0 +1,139 @@
+"""The full-size studies as far as they go without their data, and small ones on real text."""
+
+import shutil
+from contextlib import chdir
+
+import pandas as pd
+import pytest
+import regex
+import yaml
+from running import SNAKEFILE, longtail, run_here, snakemake
+
+from longtail.lines import read_lines
+from longtail.steps.jobs import TrainJob
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
+from longtail.training.records import TrainingRecord
+
+STUDIES = SNAKEFILE.parent / "studies"
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "trainings"),
+    [("paper-adaptive", "The LDC corpora are licensed", 90), ("paper-bmtl", "WIT3", 24)],
+)
+def test_a_full_size_study_names_its_missing_files_then_builds_its_dag(
+    tmp_path, name, message, trainings
+):
+    study = tmp_path / shutil.copy(STUDIES / f"{name}.yaml", tmp_path)
+    assert message in snakemake(study, "--dry-run").stderr
+    for corpus in load_study([study]).corpora.values():
+        for path in (file.path for part in corpus.parts for file in part.files if file.path):
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).touch()
+    assert regex.search(rf"(?m)^train +{trainings}$", snakemake(study, "--dry-run").stdout)
+
+
+def files(pattern, target):
+    return {"source": pattern.format("en"), "target": pattern.format(target)}
+
+
+CORPORA = {
+    "zh-en": {
+        "train": {"tsv": "tatoeba/en-zh.tsv.gz", "columns": [2, 1]},
+        "dev": {"split": 200},
+        "test": {"test": {"split": 300}},
+        "casing": "lowercase",
+    },
+    "en-ro": {
+        "train": {"tsv": "tatoeba/en-ro.tsv.gz"},
+        "dev": files("wmt16-en-ro/newsdev2016.{}", "ro"),
+        "test": {"newstest2016": files("wmt16-en-ro/newstest2016.{}", "ro")},
+    },
+    "en-vi": {
+        "train": [{"tsv": "tatoeba/en-vi.tsv.gz"}, {"tsv": "libreoffice-help/en-vi.tsv.gz"}],
+        "dev": files("iwslt15-en-vi/IWSLT15.TED.tst2012.en-vi.{}.xml", "vi"),
+        "test": {"tst2013": files("iwslt15-en-vi/tst2013.{}", "vi")},
+    },
+    "en-cs": {
+        "train": files("multi30k/train.{}.gz", "cs"),
+        "dev": files("multi30k/val.{}.gz", "cs"),
+        "test": {"test2016": files("multi30k/test_2016_flickr.{}.gz", "cs")},
+    },
+}
+SMALL = """
+bpe: {size: 2K, joint: false}
+model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 256, heads: 2, norm: pre}
+training: {steps: 600, batch_tokens: 1024, accumulate: 1, learning_rate: 8e-3, warmup: 100,
+           validate_every: 600}
+fine_tuning: {steps: 30, learning_rate: 1e-3, warmup: 10}
+systems: {exp: {delta: 0.2}}
+"""
+
+
+@pytest.fixture
+def folder(public_data, tmp_path):
+    for corpus in public_data.absolute().iterdir():
+        (tmp_path / corpus.name).symlink_to(corpus)
+    return tmp_path
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pair", CORPORA)
+def test_a_small_study_runs_from_real_text_to_its_tables(folder, pair):
+    study = {
+        "corpora": {pair: CORPORA[pair] | {"languages": pair}},
+        "adaptive": yaml.safe_load(SMALL),
+    }
+    (folder / "small.yaml").write_text(yaml.safe_dump(study))
+    result = snakemake(folder / "small.yaml")
+    assert result.returncode == 0, result.stderr
+    results = folder / "results/small"
+    assert pair.upper().replace("-", "→") in (results / "tables/adaptive-table4.md").read_text()
+    scores = pd.read_csv(results / "scores.tsv", sep="\t")
+    assert (
+        scores.query("system == 'exp' and metric == 'chrf' and subset == 'all'")["value"].min() > 8
+    )
+    if pair == "zh-en":
+        words = results / "corpora/zh-en/words"
+        assert "我们" in (words / "source/train.txt").read_text().split()
+        assert all(line == line.lower() for line in read_lines(words / "target/train.txt"))
+        assert len(list(results.glob("corpora/zh-en/subwords/[st]*"))) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "section", "parameters"),
+    [
+        ("paper-adaptive", "adaptive", {"baseline": None}),
+        ("paper-bmtl", "bmtl", {"bmtl1": 66_032_176, "bmtl2": 101_253_276}),
+    ],
+)
+def test_the_full_size_models_take_real_updates(folder, name, section, parameters):
+    study = yaml.safe_load((STUDIES / f"{name}.yaml").read_text())
+    tiny = {"split": 2}
+    news = {
+        "source": "wmt14-en-de/newstest2014-deen-src.en.sgm",
+        "target": "wmt14-en-de/newstest2014-deen-ref.de.sgm",
+    }
+    train = [
+        files("multi30k/train.{}.gz", "de"),
+        news,
+        *CORPORA["en-vi"]["train"],
+        CORPORA["en-ro"]["dev"],
+    ]
+    study["corpora"] = {
+        "mixed": {"languages": "en-de", "train": train, "dev": tiny, "test": {"test": tiny}}
+    }
+    (folder / "full.yaml").write_text(yaml.safe_dump(study))
+    few = {"steps": 3, "accumulate": 1, "validate_every": 3}
+    with chdir(folder):
+        plan = Plan(load_study([folder / "full.yaml"], {section: {"training": few}}))
+        run_here(plan, until="train")
+        for model, count in parameters.items():
+            job, output = TrainJob.of(plan, "mixed", model, 1), plan.layout.model("mixed", model, 1)
+            assert longtail("step", "train", job.json_text, output).returncode == 0
+            record = TrainingRecord.load(output / "training.json")
+            assert record.step == 3
+            assert record.parameters == count if count else 60e6 < record.parameters < 61e6
+    shutil.rmtree(folder / "results")

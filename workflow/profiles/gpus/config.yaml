@@ -1,0 +1,10 @@
+# A workstation with several GPUs. Each job takes cards of its own.
+# snakemake --profile workflow/profiles/gpus --configfile STUDY.yaml
+cores: all
+resources:
+  gpu: 2 # how many the machine has
+keep-going: true
+rerun-incomplete: true
+set-threads:
+  train: 2
+  translate: 2

@@ -1,0 +1,33 @@
+# snakemake --profile workflow/profiles/slurm --configfile STUDY.yaml
+executor: slurm
+jobs: 50
+cores: 800 # over all jobs
+local-cores: 2 # downloads, scoring and the report run on the submit host
+latency-wait: 60
+keep-going: true
+rerun-incomplete: true
+# A training that hits its time limit saves its state, and the next attempt goes on from there.
+retries: 5
+
+default-resources:
+  # Your cluster's names go here. Without them, Slurm uses your defaults.
+  # slurm_partition: gpu
+  # slurm_account: my-lab
+  mem_mb: 4000
+  runtime: 60 # minutes
+
+# `train` asks for the study's `gpus` and `translate` for one, unless its `device` is cpu.
+set-resources:
+  corpus: {mem_mb: 4000, runtime: 120}
+  text: {mem_mb: 8000, runtime: 240}
+  subwords: {mem_mb: 8000, runtime: 120}
+  train: {mem_mb: 16000, runtime: 1440}
+  translate: {mem_mb: 8000, runtime: 120}
+  language_model: {mem_mb: 8000, runtime: 60}
+  combine: {mem_mb: 8000, runtime: 120}
+
+set-threads:
+  text: 8
+  train: 4
+  translate: 2
+  combine: 4
