@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,9 @@ def _lines(count: int, side: int, seed: int) -> Iterator[str]:
     words[3:60:8] = [f"{word}," for word in words[3:60:8]]
     words[500:9000:40] = [f'"{word.title()}"' for word in words[500:9000:40]]
     random = np.random.default_rng(seed)
-    for length in random.integers(*_WORDS, count):
-        ranks = (_TYPES ** random.random(length) ** 1.2).astype(int) - 1
-        yield " ".join([words[rank] for rank in ranks.tolist()]).capitalize() + "."
+    table = np.array(words, object)
+    for lengths in np.array_split(random.integers(*_WORDS, count), 1 + count // 10_000):
+        drawn = table[(_TYPES ** random.random(lengths.sum()) ** 1.2).astype(int) - 1].tolist()
+        for start, end in pairwise([0, *lengths.cumsum().tolist()]):
+            line = " ".join(drawn[start:end])
+            yield f"{line[0].upper()}{line[1:]}."

@@ -1,7 +1,12 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sacremoses import MosesTruecaser
 
 from longtail.lines import read_lines
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
+from longtail.text.tokeniser import Tokeniser
+from longtail.text.truecaser import Truecaser
 
 TRAINING = ["Give us the cat .", "They told us that the US is big .", "We saw us in Paris ."]
 
@@ -40,6 +45,35 @@ def test_a_saved_truecaser_is_the_same_and_as_readable_as_other_files(english, t
     english.save(tmp_path)
     assert TextProcessor.load(tmp_path).prepare("The US told us.") == "the US told us ."
     assert len({path.stat().st_mode for path in tmp_path.iterdir()}) == 1
+
+
+PIECES = [*"aAé1 .,:;'\"’„“«»()%-…`&<@\x01", " ", " ", " the ", " Tom ", "Mr", "No", "...", "e.g"]
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr", "cs"])
+def test_the_shortcut_gives_moses_own_tokens(language):
+    tokenise = Tokeniser(language)
+
+    @settings(max_examples=300)
+    @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+    def check(line):
+        assert tokenise(line) == tokenise.plain(line)
+
+    check()
+
+
+def test_truecasing_is_that_of_sacremoses():
+    texts = [*TRAINING, '" The US : Paris is big ! Cat and THE Dog ( The end )', "Us , gnu ."]
+    theirs = MosesTruecaser()
+    theirs.train([line.split() for line in texts[:4]])
+    expected = [theirs.truecase(line, return_str=True, use_known=True) for line in texts]
+    assert list(map(Truecaser.learn(texts[:4]), texts)) == expected
+
+
+def test_chinese_is_segmented_and_joined_again():
+    chinese = TextProcessor("zh")
+    assert chinese.prepare("我们喜欢 New York。") == "我们 喜欢 New York 。"
+    assert chinese.restore("我们 喜欢 New York 。") == "我们喜欢New York。"
 
 
 @pytest.mark.parametrize("language", ["en", "de", "fr", "cs"])

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -44,7 +44,8 @@ class Settings(BaseModel):
             raise PydanticCustomError(
                 "unknown_key", "unknown key; {hint}", {"key": str(key), "hint": hint}
             )
-        return given
+        choices = {n for n, f in cls.model_fields.items() if get_origin(f.annotation) is Literal}
+        return given | {k: given[k].lower() for k in choices if isinstance(given.get(k), str)}
 
 
 # Under these, the tokeniser would silently use English rules.

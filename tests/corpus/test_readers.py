@@ -18,7 +18,7 @@ from longtail.corpus.parts import TrainingPart
 from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 from longtail.lines import read_lines, tidy, write_lines
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 PAIRS = [('A "big" dog, too', "Ein Café"), ('"No", he said', "Nein")]
 

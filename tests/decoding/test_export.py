@@ -11,7 +11,7 @@ from longtail.decoding.settings import GREEDY
 from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel
 from longtail.subwords.vocabulary import EOS, learn_bpe
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 LINES = [source for source, _ in sentence_pairs(50, seed=0)]
 

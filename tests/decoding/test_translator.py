@@ -5,7 +5,7 @@ from longtail.decoding import translator
 from longtail.decoding.settings import Search
 from longtail.models.folder import TranslationModel
 from longtail.subwords.vocabulary import learn_bpe
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 LINES = [source for source, _ in sentence_pairs(50, seed=0)]
 

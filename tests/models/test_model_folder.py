@@ -9,7 +9,7 @@ from longtail.decoding.translator import translate
 from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel, build_network
 from longtail.subwords.vocabulary import learn_bpe
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 LINES = [source for source, _ in sentence_pairs(50, seed=0)]
 

@@ -38,6 +38,11 @@ def test_values_mean_what_people_intend(tmp_path):
     assert study.corpora["mine"].test["2016"].split == 1000
     assert (study.adaptive.bpe.size, study.adaptive.training.learning_rate) == (32_000, 1e-4)
     assert load(tmp_path, "\ufeff" + STUDY.replace("\n", "\r\n")) == study
+    assert load(tmp_path, STUDY.replace(" ", "\xa0")) == study
+    assert load(tmp_path, STUDY.replace("exp", "Exp").replace("32K", "32k, unit: Merges")) == study
+    assert (
+        load_study([(tmp_path / "mine.yaml").rename(tmp_path / "Étude (1).yaml")]).name == "Etude-1"
+    )
 
 
 def test_what_is_left_out_comes_from_the_papers(tmp_path):

@@ -20,7 +20,7 @@ STUDIES = SNAKEFILE.parent / "studies"
 
 @pytest.mark.parametrize(
     ("name", "message", "trainings"),
-    [("paper-adaptive", "The LDC corpora are licensed", 90), ("paper-bmtl", "WIT3", 24)],
+    [("paper-adaptive", "The LDC corpora are licensed", 86), ("paper-bmtl", "WIT3", 24)],
 )
 def test_a_full_size_study_names_its_missing_files_then_builds_its_dag(
     tmp_path, name, message, trainings

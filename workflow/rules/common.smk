@@ -5,8 +5,6 @@ from longtail.steps import jobs
 
 ENVIRONMENT = "../../envs/longtail.yaml"
 
-# A global and not a parameter, so that changing these options reruns nothing.
-OPTIONS = session.options
 USES_GPUS = plan.study.device != "cpu"
 
 # Preparation is quick and can refuse its input, so it goes before any training.

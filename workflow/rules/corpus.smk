@@ -11,7 +11,7 @@ rule download:
     message:
         "Downloading {output}"
     shell:
-        "longtail step download {params.job:q} {output:q} --options {OPTIONS:q} 2>{log:q}"
+        "longtail step download {params.job:q} {output:q} 2>{log:q}"
 
 
 rule corpus:

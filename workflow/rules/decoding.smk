@@ -16,4 +16,4 @@ rule translate:
     message:
         "Translating with {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
-        "longtail step translate {params.job:q} {output:q} --threads {threads} --options {OPTIONS:q} 2>{log:q}"
+        "longtail step translate {params.job:q} {output:q} --threads {threads} 2>{log:q}"

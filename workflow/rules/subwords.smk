@@ -6,6 +6,7 @@ rule subwords:
     log:
         layout.logs / "subwords/{corpus}/{vocabulary}.log",
     priority: PREPARATION
+    threads: max(1, workflow.cores // sum(len(e.vocabularies) for e in plan.experiments.values()))
     conda:
         ENVIRONMENT
     params:
@@ -14,4 +15,4 @@ rule subwords:
     message:
         "Learning BPE {wildcards.vocabulary} on {wildcards.corpus}"
     shell:
-        "longtail step subwords {params.job:q} {output:q} 2>{log:q}"
+        "longtail step subwords {params.job:q} {output:q} --threads {threads} 2>{log:q}"

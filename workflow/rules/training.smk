@@ -36,4 +36,4 @@ rule train:
     message:
         "Training {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed}); log: {log}"
     shell:
-        "longtail step train {params.job:q} {output:q} --threads {threads} --options {OPTIONS:q} 2>{log:q}"
+        "longtail step train {params.job:q} {output:q} --threads {threads} 2>{log:q}"

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from longtail.errors import LongtailError
+from longtail.steps.resources import OPTIONS_VARIABLE, Resources
 from longtail.study.layout import RESULTS
 
 _STUDY_FILE = "study.yaml"
@@ -70,9 +71,14 @@ def report(folder: Annotated[Path, typer.Argument(help="With scores.tsv and stud
     write_report(folder)
 
 
-def step(name: str, job: str, output: Path, threads: int = 1, options: str = "{}") -> None:
+def step(
+    name: str,
+    job: str,
+    output: Path,
+    threads: int = 1,
+    options: Annotated[str, typer.Option(envvar=OPTIONS_VARIABLE)] = "{}",
+) -> None:
     """Run one job of the workflow."""
-    from longtail.steps.resources import Resources
     from longtail.steps.running import run_step
 
     run_step(name, job, output, Resources(threads=threads, **json.loads(options)))

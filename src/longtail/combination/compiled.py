@@ -19,7 +19,8 @@ def compiled(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """For a function that allocates nothing: counting references would cost more than its work."""
-    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 @inner

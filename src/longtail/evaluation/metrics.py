@@ -12,7 +12,7 @@ from sacrebleu.metrics.chrf import CHRF
 from longtail.errors import LongtailError
 from longtail.evaluation.settings import BleuMetric, bleu_tokeniser
 from longtail.stored import Stored
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 Metric = BleuMetric | Literal["chrf"]
 Statistics = NDArray[np.int64]  # [sentences, counts]

@@ -17,7 +17,7 @@ from longtail.models.settings import Architecture
 from longtail.settings import Name
 from longtail.stored import Stored, flush_to_disk
 from longtail.subwords.vocabulary import Vocabulary
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 
 log = logging.getLogger(__name__)
 

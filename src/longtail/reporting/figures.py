@@ -132,7 +132,7 @@ def _deciles(results: Results, sections: dict[str, Adaptive]) -> Plot:
                 [results.get(where, system, f"tokens_decile{n}") for n in numbers],
                 system,
             )
-        axes.set_yscale("log", nonpositive="mask")
+        axes.set_yscale("symlog", linthresh=1)  # a count can be 0
         axes.set_xticks(numbers)
         _finish(
             axes, results.corpus_label(corpus), "Tenth of the types, commonest first", "Subwords"

@@ -76,7 +76,7 @@ class Results:
             return "One seed."
         note = f"Mean ± standard deviation over {len(seeds)} seeds."
         if any(len(e.seeds_of(system)) < len(seeds) for e in experiments for system in e.systems):
-            note += " Some systems have fewer (one, where there is no ±); gains compare like seeds."
+            note += " Some systems have fewer (no ± means one); gains pair equal seeds."
         return note
 
     def stars_note(self, against: str) -> str:

@@ -19,7 +19,7 @@ from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import Vocabulary
-from longtail.text import TextProcessor
+from longtail.text.processor import TextProcessor
 from longtail.training.batches import ParallelData
 from longtail.training.checkpoints import Checkpoints
 from longtail.training.focal import focal_weights

@@ -6,6 +6,8 @@ from longtail.corpus.parts import UserPath
 from longtail.models.settings import Device
 from longtail.settings import Settings
 
+OPTIONS_VARIABLE = "LONGTAIL_OPTIONS"
+
 
 class RunOptions(Settings):
     """The keys of a study that have no effect on what is computed."""

@@ -9,7 +9,7 @@ from longtail.steps.jobs import SubwordsJob
 from longtail.steps.resources import Resources
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import learn_bpe_from_counts
-from longtail.text import load_word_counts, prepared_text
+from longtail.text.folder import load_word_counts, prepared_text
 
 
 def run(job: SubwordsJob, output: Path, resources: Resources) -> None:
@@ -23,4 +23,4 @@ def run(job: SubwordsJob, output: Path, resources: Resources) -> None:
     for side, folder in job.texts.items():
         for name in ("train", *job.sets):
             lines = read_lines(prepared_text(folder, name))
-            EncodedText.encode(lines, vocabulary).save(output, f"{name}.{side}")
+            EncodedText.encode(lines, vocabulary, resources.threads).save(output, f"{name}.{side}")

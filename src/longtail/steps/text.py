@@ -8,14 +8,14 @@ from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
 from longtail.steps.jobs import TextJob
 from longtail.steps.resources import Resources
-from longtail.text import (
+from longtail.text.folder import (
     STATISTICS_FILE,
     SetStatistics,
-    TextProcessor,
     TextStatistics,
     prepared_text,
     save_word_counts,
 )
+from longtail.text.processor import TextProcessor
 
 
 def run(job: TextJob, output: Path, resources: Resources) -> None:

@@ -14,7 +14,7 @@ from longtail.provenance import digest
 from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
 from longtail.subwords.vocabulary import VOCABULARY_FILE
-from longtail.text import processor_files
+from longtail.text.processor import processor_files
 from longtail.training.workspace import Identity, Workspace, link_tree
 
 log = logging.getLogger(__name__)

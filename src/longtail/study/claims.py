@@ -75,8 +75,8 @@ def _of_weighting(measured: Measured, section: Adaptive) -> Iterator[_Part]:
 
     if len(thirds := measured.subsets(measured.all_tests, THIRDS)) == len(THIRDS):
         high, middle, low = map(within, thirds.values())
-        yield "rare", "Gain on Low, less that on High", _gain([low], [high]), 0
-        yield "rare", "Gain on Low, less that on Middle", _gain([low], [middle]), 0
+        yield "rare", "Gain on Low minus gain on High", _gain([low], [high]), 0
+        yield "rare", "Gain on Low minus gain on Middle", _gain([low], [middle]), 0
         yield "rare", "Gain on High", high, -MARGIN
 
     diversity = _gain(list(map(scores.diversity, names)), [scores.diversity(CONTROL)])

@@ -18,7 +18,7 @@ from longtail.study.summary import (
     Summary,
     TrainingRun,
 )
-from longtail.text import STATISTICS_FILE, TextStatistics
+from longtail.text.folder import STATISTICS_FILE, TextStatistics
 
 _EXAMPLES = 3
 _LONGEST_EXAMPLE = 25  # words
@@ -90,6 +90,8 @@ def _examples(measured: Measured, counts: CorpusCounts) -> CorpusExamples:
                 (min(choices), Example(source=source, lines=lines, word=word, counts=shown))
             )
     ranked.sort(key=lambda pair: pair[0])
-    by_word = {example.word: example for _, example in ranked[: 10 * _EXAMPLES]}
+    by_word: dict[str, Example] = {}
+    for _, example in ranked:
+        by_word.setdefault(example.word, example)
     found.rare_words = list(by_word.values())[:_EXAMPLES]
     return found

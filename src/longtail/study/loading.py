@@ -1,5 +1,7 @@
 """Reading a study file, with errors that name the file, the line and the key."""
 
+import re
+import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -35,7 +37,7 @@ class _Loader(yaml.SafeLoader):
 
 def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
     """Later files, then `overrides`, are laid over the first, which also gives the default name."""
-    merged: dict[str, Any] = {"name": paths[0].stem}
+    merged: dict[str, Any] = {"name": _name_after(paths[0])}
     trees = {}
     for path in paths:
         trees[path], content = _parse(path)
@@ -50,8 +52,16 @@ def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None
         raise LongtailError("\n".join(dict.fromkeys(messages))) from None
 
 
+def _name_after(path: Path) -> str:
+    """Etude-1 for "Étude 1.yaml"."""
+    unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", path.stem))
+    return re.sub(r"[\s()]+", "-", unaccented).strip("-")
+
+
 def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
     text = "\n".join(read_lines(path))
+    # Text pasted from a web page has no-break spaces, which YAML takes for part of a key.
+    text = re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda spaces: " " * len(spaces[0]), text)
     try:
         tree, content = yaml.compose(text, _Loader), yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

@@ -14,7 +14,8 @@ from longtail.study.experiment import Experiment
 from longtail.study.layout import Layout
 from longtail.subwords.encoded import EncodedText, Indices
 from longtail.subwords.vocabulary import Vocabulary
-from longtail.text import TextProcessor, load_word_counts
+from longtail.text.folder import load_word_counts
+from longtail.text.processor import TextProcessor
 from longtail.training.records import RECORD_FILE, TrainingRecord
 
 

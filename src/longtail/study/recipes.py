@@ -61,4 +61,5 @@ def names_as_keys(given: Any) -> Any:
     """A list of names stands for those keys, each with its defaults."""
     names = [given] if isinstance(given, str) else given
     is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)
-    return dict.fromkeys(names) if is_list else given
+    keyed = dict.fromkeys(names) if is_list else given
+    return {str(k).lower(): v for k, v in keyed.items()} if isinstance(keyed, dict) else keyed

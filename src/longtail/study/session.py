@@ -13,7 +13,7 @@ from typing import Any
 from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 from longtail.lines import outer_file
-from longtail.steps.resources import RunOptions
+from longtail.steps.resources import OPTIONS_VARIABLE, RunOptions
 from longtail.study.experiment import Experiment
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
@@ -33,7 +33,8 @@ class Session:
         with _plain_errors():
             self.plan = Plan(load_study(files, overrides))
         study, keys = self.plan.study, set(RunOptions.model_fields)
-        self.options = study.model_dump_json(include=keys)
+        # Not a parameter of the rules, so that changing these reruns nothing.
+        os.environ[OPTIONS_VARIABLE] = study.model_dump_json(include=keys)
         self.study_json = study.model_dump_json(exclude=keys)
         # Rules call `longtail`, which must be found even if this environment is not activated.
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])

@@ -12,7 +12,7 @@ from longtail.provenance import Provenance
 from longtail.settings import Side
 from longtail.stored import Stored
 from longtail.study.schema import Study
-from longtail.text import TextStatistics
+from longtail.text.folder import TextStatistics
 from longtail.training.records import TrainingRecord
 
 Claim = Literal["overall", "rare", "diversity", "size", "decoders", "memt", "compact"]

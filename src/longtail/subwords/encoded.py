@@ -32,10 +32,10 @@ class EncodedText:
         return cls(np.asarray(tokens, np.int32), np.asarray(offsets, np.int64))
 
     @classmethod
-    def encode(cls, lines: Iterable[str], vocabulary: Vocabulary) -> Self:
+    def encode(cls, lines: Iterable[str], vocabulary: Vocabulary, threads: int = 1) -> Self:
         def sentences(remaining: Iterator[str]) -> Iterator[list[int]]:
             while chunk := list(islice(remaining, 10_000)):
-                yield from vocabulary.encode(chunk)
+                yield from vocabulary.encode(chunk, threads)
 
         return cls.from_ids(sentences(iter(lines)))
 

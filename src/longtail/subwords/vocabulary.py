@@ -31,8 +31,8 @@ class Vocabulary:
     def pieces(self) -> list[str]:
         return list(self._model.id_to_piece(list(range(len(self)))))
 
-    def encode(self, lines: Sequence[str]) -> list[list[int]]:
-        return list(self._model.encode(list(lines), num_threads=1))
+    def encode(self, lines: Sequence[str], threads: int = 1) -> list[list[int]]:
+        return list(self._model.encode(list(lines), num_threads=threads))
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._model.decode(list(ids)))

@@ -28,6 +28,7 @@ set-resources:
 
 set-threads:
   text: 8
+  subwords: 4
   train: 4
   translate: 2
   combine: 4

@@ -1,0 +1,1 @@
+"""Moses normalisation, tokenisation and casing, with the way back to raw text."""

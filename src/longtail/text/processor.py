@@ -1,0 +1,72 @@
+"""Raw lines to the words that a model sees, and back."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+import regex
+from sacremoses import MosesDetokenizer, MosesDetruecaser
+
+from longtail.corpus.settings import Casing
+from longtail.stored import Stored
+from longtail.text.tokeniser import Tokeniser
+from longtail.text.truecaser import Truecaser
+
+_SETTINGS_FILE = "text.json"
+_TRUECASER_FILE = "truecaser.txt"
+
+_CHINESE = r"[\p{Han}\u3000-\u303f\uff00-\uffef“”‘’…—·]"
+_SPACE_BESIDE_CHINESE = regex.compile(rf"(?<={_CHINESE}) | (?={_CHINESE})")
+
+
+class _TextSettings(Stored):
+    language: str
+    casing: Casing
+
+
+class TextProcessor:
+    """Raw lines to words and back, for one language. Words are joined by single spaces."""
+
+    def __init__(self, language: str, casing: Casing = "keep") -> None:
+        self.language = language
+        self.casing = casing
+        self.tokenise = Tokeniser(language)
+        self._detokeniser = MosesDetokenizer(language)
+        self._truecaser = Truecaser()
+
+    def learn_casing(self, tokenised: Iterable[str]) -> None:
+        if self.casing == "truecase":
+            self._truecaser = Truecaser.learn(tokenised)
+
+    def recase(self, tokenised: str) -> str:
+        if self.casing == "truecase":
+            return self._truecaser(tokenised)
+        return tokenised.lower() if self.casing == "lowercase" else tokenised
+
+    def prepare(self, line: str) -> str:
+        return self.recase(self.tokenise(line))
+
+    def restore(self, prepared: str) -> str:
+        """Undo `prepare`, as far as can be: lowercasing and normalised punctuation stay."""
+        words = prepared.split()
+        if self.casing == "truecase":
+            words = MosesDetruecaser().detruecase(prepared)
+        line = str(self._detokeniser.detokenize(words, unescape=False))
+        return _SPACE_BESIDE_CHINESE.sub("", line) if self.language == "zh" else line
+
+    def save(self, folder: Path) -> None:
+        _TextSettings(language=self.language, casing=self.casing).save(folder / _SETTINGS_FILE)
+        if self.casing == "truecase":
+            self._truecaser.save(folder / _TRUECASER_FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        settings = _TextSettings.load(folder / _SETTINGS_FILE)
+        processor = cls(settings.language, settings.casing)
+        if settings.casing == "truecase":
+            processor._truecaser = Truecaser.load(folder / _TRUECASER_FILE)
+        return processor
+
+
+def processor_files(folder: Path) -> list[Path]:
+    return [folder / _SETTINGS_FILE, folder / _TRUECASER_FILE]
