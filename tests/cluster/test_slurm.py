@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -31,11 +32,18 @@ def test_a_study_finishes_though_its_training_hits_the_time_limit(slurm, tmp_pat
     try:
         state = results / "state/toy/baseline/seed1"
         wait_until(lambda: run.poll() is not None or last_progress(state), seconds=600)
-        # Held still until Slurm wakes it with SIGTERM, so that this works at any machine's speed.
-        for process in psutil.process_iter(["cmdline", "cwd"]):
-            words = process.info["cmdline"] or []
-            if process.info["cwd"] == str(tmp_path) and words[2:4] == ["step", "train"]:
-                process.suspend()
+        [trainer] = [
+            process
+            for process in psutil.process_iter(["cmdline", "cwd"])
+            if process.info["cwd"] == str(tmp_path)
+            and process.info["cmdline"][2:4] == ["step", "train"]
+        ]
+        # Held still but for one save, so that it hits the limit on a machine of any speed.
+        trainer.suspend()
+        time.sleep(15)
+        trainer.resume()
+        wait_until(lambda: any(state.glob("*/state.safetensors")))
+        trainer.suspend()
         assert run.wait() == 0, log.read_text()
     finally:
         run.terminate()

@@ -14,6 +14,7 @@ from longtail.evaluation.metrics import sacre_bleu
 from longtail.kernels.loss import Terms
 from longtail.models.folder import TranslationModel, build_network, load_weights
 from longtail.provenance import PROVENANCE_FILE, Provenance
+from longtail.steps.deadline import save_interval
 from longtail.steps.devices import own_device
 from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
@@ -65,7 +66,7 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
                 save_state=save,
                 report=monitor.report,
                 must_stop=must_stop,
-                seconds_between_saves=60 * resources.save_minutes,
+                seconds_between_saves=save_interval(60 * resources.save_minutes),
             )
             record = fit(trainer, data, dev, job.seed, hooks, resumed)
             if not (record.finished and ranks.leads):
@@ -86,7 +87,7 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
 
 
 def _stop_on_signals() -> Callable[[], bool]:
-    """Slurm's time limit and Ctrl-C let the update end, and the state be saved."""
+    """SIGTERM and Ctrl-C let the update end, and the state be saved."""
     received = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, frame: received.append(number))

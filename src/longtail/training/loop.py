@@ -30,7 +30,7 @@ class Hooks:
     save_state: Callable[[TrainingRecord], None]
     report: Callable[[Progress], None]
     must_stop: Callable[[], bool] = lambda: False
-    seconds_between_saves: float = math.inf
+    seconds_between_saves: Callable[[], float] = lambda: math.inf
 
 
 def fit(
@@ -60,7 +60,7 @@ def fit(
         record.finished = record.step == total_steps
         validating = record.finished or record.step % (settings.validate_every or per_epoch) == 0
         stopping = bool(ranks.total(hooks.must_stop()))
-        overdue = bool(ranks.total(time.monotonic() - saved_at >= hooks.seconds_between_saves))
+        overdue = bool(ranks.total(time.monotonic() - saved_at >= hooks.seconds_between_saves()))
         saving = validating or stopping or overdue
         if saving or ranks.total(meter.is_due()):
             progress = meter.read()

@@ -6,7 +6,7 @@ local-cores: 2 # downloads, scoring and the report run on the submit host
 latency-wait: 60
 keep-going: true
 rerun-incomplete: true
-# A training that hits its time limit saves its state, and the next attempt goes on from there.
+# A training saves its state as its time limit nears, and the next attempt goes on from there.
 retries: 5
 
 default-resources:
