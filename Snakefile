@@ -1,4 +1,4 @@
-"""longtail: from raw parallel text to the tables of two papers."""
+# longtail: from raw parallel text to the tables of two papers.
 
 from pathlib import Path
 

@@ -24,8 +24,9 @@ def _run(module, *arguments, **options):
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
 
-def snakemake(study, *arguments):
-    options = ["--snakefile", SNAKEFILE, "--configfile", study.name, "--cores", 2]
+def snakemake(study, *arguments, cores=2):
+    options = ["--snakefile", SNAKEFILE, "--configfile", study.name]
+    options += ["--cores", cores] if cores else []
     return _run("snakemake", *options, *arguments, cwd=study.parent)
 
 

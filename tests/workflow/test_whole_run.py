@@ -189,7 +189,7 @@ def test_tables_are_rebuilt_from_stored_results_without_training(moved):
 
 
 def test_snakemakes_own_report_has_the_tables_and_figures(moved):
-    result = snakemake(moved, "--report", "own.html")
+    result = snakemake(moved, "--report", "own.html", cores=None)
     assert result.returncode == 0, result.stderr
     page = (moved.parent / "own.html").read_text(encoding="utf-8")
     assert "adaptive-table4.tsv" in page

@@ -25,7 +25,7 @@ rule combine:
         layout.logs / "combine/{corpus}/{combination}/seed{seed}.log",
     conda:
         ENVIRONMENT
-    threads: max(1, workflow.cores // max(1, plan.combinations))
+    threads: max(1, CORES // max(1, plan.combinations))
     params:
         job=json_of(jobs.CombineJob),
         version=jobs.CombineJob.VERSION,

@@ -5,6 +5,7 @@ from longtail.steps import jobs
 
 ENVIRONMENT = "../../envs/longtail.yaml"
 
+CORES = workflow.resource_settings.cores or 1  # --dag and --report are run without any
 USES_GPUS = plan.study.device != "cpu"
 
 # Preparation is quick and can refuse its input, so it goes before any training.
@@ -25,7 +26,7 @@ def corpus_files(wildcards):
 
 
 def share_of_cores(wildcards):
-    return plan.threads(wildcards.corpus, wildcards.model, workflow.cores)
+    return plan.threads(wildcards.corpus, wildcards.model, CORES)
 
 
 def one_of(names):

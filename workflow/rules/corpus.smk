@@ -3,9 +3,9 @@ rule download:
         plan.study.downloads / "{download}",
     log:
         layout.logs / "download/{download}.log",
+    priority: PREPARATION
     conda:
         ENVIRONMENT
-    priority: PREPARATION
     params:
         job=json_of(jobs.DownloadJob),
     message:
@@ -21,9 +21,9 @@ rule corpus:
         directory(layout.corpus("{corpus}")),
     log:
         layout.logs / "corpus/{corpus}.log",
+    priority: PREPARATION
     conda:
         ENVIRONMENT
-    priority: PREPARATION
     params:
         job=json_of(jobs.CorpusJob),
         version=jobs.CorpusJob.VERSION,

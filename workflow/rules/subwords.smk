@@ -6,9 +6,9 @@ rule subwords:
     log:
         layout.logs / "subwords/{corpus}/{vocabulary}.log",
     priority: PREPARATION
-    threads: max(1, workflow.cores // sum(len(e.vocabularies) for e in plan.experiments.values()))
     conda:
         ENVIRONMENT
+    threads: max(1, CORES // sum(len(e.vocabularies) for e in plan.experiments.values()))
     params:
         job=json_of(jobs.SubwordsJob),
         version=jobs.SubwordsJob.VERSION,

@@ -8,7 +8,7 @@ rule text:
     priority: PREPARATION
     conda:
         ENVIRONMENT
-    threads: max(1, workflow.cores // (2 * len(plan.experiments)))
+    threads: max(1, CORES // (2 * len(plan.experiments)))
     params:
         job=json_of(jobs.TextJob),
         version=jobs.TextJob.VERSION,

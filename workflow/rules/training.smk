@@ -5,9 +5,9 @@ rule weights:
         directory(layout.weights("{corpus}", "{model}")),
     log:
         layout.logs / "weights/{corpus}/{model}.log",
+    priority: PREPARATION
     conda:
         ENVIRONMENT
-    priority: PREPARATION
     params:
         job=json_of(jobs.WeightsJob),
         version=jobs.WeightsJob.VERSION,
@@ -24,9 +24,9 @@ rule train:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
     log:
         layout.training_log("{corpus}", "{model}", "{seed}"),
+    priority: 10
     conda:
         ENVIRONMENT
-    priority: 10
     threads: share_of_cores
     resources:
         gpu=plan.study.gpus * USES_GPUS,
