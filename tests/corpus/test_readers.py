@@ -77,6 +77,7 @@ def test_columns_are_chosen_by_number_or_title():
         ("a\tb\nc\td\te\n", ", line 2: 3 columns"),
         ("1\ta\tb\n2\tc\td\n", ": column 1 holds numbers"),
         ("a b\nc d\n", ": no tabs"),
+        ("en\tde\n\n", ": no sentences"),
         ("a\tb\rc\td\r", ": its lines end in CR alone"),
     ],
 )
@@ -160,7 +161,7 @@ LINES = st.text(AWKWARD | st.characters(codec="utf-8", exclude_characters="\n\0"
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(LINES, LINES), max_size=8))
+@given(st.lists(st.tuples(LINES, LINES), min_size=1, max_size=8))
 def test_no_text_shifts_one_side_against_the_other(pairs):
     numbered = [
         [f"{s}{n} {line}" for s, line in zip("st", p, strict=True)] for n, p in enumerate(pairs)

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -162,6 +163,21 @@ def test_other_settings_or_data_start_afresh_and_lose_nothing(job_for, tmp_path,
     text.write_text(text.read_text().replace("a", "ä"))
     run_here(Plan(load_study([tmp_path / "tiny.yaml"])), until="train")
     assert "the training data changed" in log_of(first)
+
+
+def test_a_second_process_waits_for_the_first(job_for, tmp_path, caplog):
+    job, got_in = job_for(), threading.Event()
+    first, second = (Workspace(job.workspace, train.identity_of(job)) for _ in range(2))
+
+    def enter():
+        with second.held():
+            got_in.set()
+
+    with first.held():
+        threading.Thread(target=enter).start()
+        wait_until(lambda: "waiting for it" in caplog.text)
+        assert not got_in.is_set()
+    assert got_in.wait(10)
 
 
 def test_the_average_is_of_the_last_validated_checkpoints(job_for, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from longtail.corpus.cleaning import Cleaner, Fault
 from longtail.corpus.formats import Row
-from longtail.corpus.parts import Part, Split
+from longtail.corpus.parts import Split
 from longtail.corpus.readers import Reader
 from longtail.corpus.settings import Corpus
 from longtail.corpus.splitting import draw
@@ -50,12 +50,12 @@ def _column(folder: Path, name: str, column: int) -> Path:
 def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
     def training_pairs() -> Iterator[Row]:
         for part in corpus.train:
-            for source, *targets in _some(reader.rows(part), part):
+            for source, *targets in reader.rows(part):
                 yield from ((source, target) for target in targets)
 
     splits = {name: part for name, part in corpus.held_out.items() if isinstance(part, Split)}
     sets = {
-        name: list(_some(reader.rows(part), part))
+        name: list(reader.rows(part))
         for name, part in corpus.held_out.items()
         if name not in splits
     }
@@ -95,13 +95,6 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
     )
     counts.save(folder / COUNTS_FILE)
     return counts
-
-
-def _some(rows: Iterator[Row], part: Part) -> Iterator[Row]:
-    if (first := next(rows, None)) is None:
-        names = " and ".join(str(file.path or file.url) for file in part.files)
-        raise LongtailError(f"{names or part}: no sentences")
-    return chain([first], rows)
 
 
 def _write(folder: Path, name: str, rows: Iterable[Row], columns: int) -> int:

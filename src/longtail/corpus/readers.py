@@ -25,9 +25,11 @@ class Reader:
 
     def rows(self, part: parts.Part) -> Iterator[Row]:
         rows = iter(self.rows_as_stored(part))
+        if not (sample := list(islice(rows, _SAMPLE_ROWS))):
+            names = " and ".join(str(file.path or file.url) for file in part.files)
+            raise LongtailError(f"{names or part}: no sentences")
         if not isinstance(part, parts.TextPart):
-            return rows
-        sample = list(islice(rows, _SAMPLE_ROWS))
+            return chain(sample, rows)
         steps = [self._way_back(part, *side) for side in enumerate(zip(*sample, strict=True))]
         if not any(steps):
             return chain(sample, rows)

@@ -145,9 +145,16 @@ def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], l
     """Seeds that stopped early drop out of the later points."""
     experiment, summary = results.plan.experiments[corpus], results.summary.corpora[corpus]
     model = experiment.outputs[output := summary.winners[system]].producer
-    decoder = experiment.models[model].targets[output].decoder
+    planned = experiment.models[model]
+    decoder = planned.targets[output].decoder
     runs = (run for run in summary.trainings if run.model == model)
     by_seed = {run.seed: {v.step: v.bleu[decoder] for v in run.record.validations} for run in runs}
+    for run in summary.trainings:  # fine-tuning starts where its baseline stood
+        if run.model == planned.start and run.seed in by_seed:
+            step = run.record.best_step if planned.checkpoint == "best" else run.record.step
+            by_seed[run.seed][0] = next(
+                v.bleu[decoder] for v in run.record.validations if v.step == step
+            )
     table = pd.DataFrame(by_seed).sort_index()
     return list(table.index), [row for _, row in table.iterrows()]
 

@@ -25,11 +25,10 @@ def run(job: TrainJob, output: Path, resources: Resources) -> None:
     if "LOCAL_RANK" in os.environ and "TORCHELASTIC_RUN_ID" in os.environ:
         _train_here(job, workspace, resources)
         return
-    if workspace.finished.exists():
-        log.info("these settings and data were trained already, in %s", workspace.folder)
-    else:
-        workspace.create()
-        if resources.gpus > 1:
+    with workspace.held():
+        if workspace.finished.exists():
+            log.info("these settings and data were trained already, in %s", workspace.folder)
+        elif resources.gpus > 1:
             _train_under_torchrun(job, output, resources)
         else:
             _train_here(job, workspace, resources)

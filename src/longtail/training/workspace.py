@@ -10,8 +10,11 @@ import logging
 import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from longtail.stored import Stored
 
@@ -32,7 +35,24 @@ class Workspace:
         self.folder = parent / hashlib.sha256(text.encode()).hexdigest()[:16]
         self.finished = self.folder / "finished"
 
-    def create(self) -> None:
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """A training can outlive a killed Snakemake, and two must not share its state."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder.with_suffix(".lock"))
+        with suppress(NotImplementedError):  # some cluster file systems have no locks
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                log.warning("another process is running this training; waiting for it")
+                lock.acquire()
+        try:
+            self._create()
+            yield
+        finally:
+            lock.release()
+
+    def _create(self) -> None:
         if (self.folder / _IDENTITY_FILE).exists():
             return
         if others := list(self.folder.parent.glob(f"*/{_IDENTITY_FILE}")):
