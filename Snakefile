@@ -31,6 +31,7 @@ localrules:
     all,
     download,
     weights,
+    prepared,
     measure,
     scores,
     tables,

@@ -144,10 +144,14 @@ def retrained(count, **others):
     ("change", "expected"),
     [
         ("adaptive={search: {beam: 2}}", {"translate": 4, "measure": 4}),
-        ("adaptive={systems: {exp: {T: [0.35, 1]}}}", retrained(1, weights=1)),
+        ("adaptive={systems: {exp: {T: [0.35, 1]}}}", retrained(1, weights=1, prepared=1)),
         ("adaptive={fine_tuning: {learning_rate: 2e-3}}", retrained(3)),
         ("adaptive={training: {learning_rate: 2e-3}}", retrained(4)),
         ("seeds=[1, 2]", retrained(7, measure=12, combine=4)),
+        (
+            "adaptive={bpe_sweep: {sizes: 100, systems: exp}}",
+            retrained(3, subwords=1, weights=1, prepared=1),
+        ),
         ("bmtl={memt: {radius: 3}}", {"combine": 2, "measure": 2}),
     ],
 )

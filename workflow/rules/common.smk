@@ -8,9 +8,6 @@ ENVIRONMENT = "../../envs/longtail.yaml"
 CORES = workflow.resource_settings.cores or 1  # --dag and --report are run without any
 USES_GPUS = plan.study.device != "cpu"
 
-# Preparation is quick and can refuse its input, so it goes before any training.
-PREPARATION = 20
-
 
 def inputs_of(job):
     return lambda wildcards: list(dict.fromkeys(job.of(plan, **wildcards).inputs))

@@ -3,7 +3,6 @@ rule download:
         plan.study.downloads / "{download}",
     log:
         layout.logs / "download/{download}.log",
-    priority: PREPARATION
     conda:
         ENVIRONMENT
     params:
@@ -21,7 +20,6 @@ rule corpus:
         directory(layout.corpus("{corpus}")),
     log:
         layout.logs / "corpus/{corpus}.log",
-    priority: PREPARATION
     conda:
         ENVIRONMENT
     params:

@@ -5,7 +5,6 @@ rule subwords:
         directory(layout.subwords("{corpus}", "{vocabulary}")),
     log:
         layout.logs / "subwords/{corpus}/{vocabulary}.log",
-    priority: PREPARATION
     conda:
         ENVIRONMENT
     threads: max(1, CORES // sum(len(e.vocabularies) for e in plan.experiments.values()))

@@ -5,7 +5,6 @@ rule text:
         directory(layout.text("{corpus}", "{side}")),
     log:
         layout.logs / "text/{corpus}/{side}.log",
-    priority: PREPARATION
     conda:
         ENVIRONMENT
     threads: max(1, CORES // (2 * len(plan.experiments)))

@@ -5,7 +5,6 @@ rule weights:
         directory(layout.weights("{corpus}", "{model}")),
     log:
         layout.logs / "weights/{corpus}/{model}.log",
-    priority: PREPARATION
     conda:
         ENVIRONMENT
     params:
@@ -17,9 +16,26 @@ rule weights:
         "longtail step weights {params.job:q} {output:q} 2>{log:q}"
 
 
+rule prepared:
+    """Preparation can refuse its input, so all of it ends before any training starts."""
+    input:
+        [layout.subwords(c, name) for c, e in plan.experiments.items() for name in e.vocabularies],
+        [
+            layout.weights(corpus, name)
+            for corpus, experiment in plan.experiments.items()
+            for name, model in experiment.models.items()
+            if model.weighting
+        ],
+    output:
+        touch(layout.prepared),
+    log:
+        layout.logs / "prepared.log",
+
+
 rule train:
     input:
         inputs_of(jobs.TrainJob),
+        ancient(layout.prepared),  # waited for, but no reason to train again
     output:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
     log:

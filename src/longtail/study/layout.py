@@ -10,6 +10,7 @@ class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.logs = root / "logs"
+        self.prepared = root / "corpora" / ".prepared"
         self.scores = root / "scores.tsv"
         self.summary = root / "study.json"
         self.examples = root / "examples.json"

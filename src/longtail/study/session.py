@@ -4,17 +4,14 @@ import os
 import sys
 import sysconfig
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 from longtail.lines import outer_file
 from longtail.steps.resources import OPTIONS_VARIABLE, RunOptions
-from longtail.study.experiment import Experiment
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.study.status import PlannedStudy, plan_file
@@ -52,11 +49,7 @@ class Session:
     def start(self) -> None:
         from longtail.reporting.live import show_progress
 
-        with _plain_errors():
-            if len(self.plan.experiments) > 1:
-                for experiment in self.plan.experiments.values():
-                    self._read_through(experiment)
-            PlannedStudy(study=self.plan.study).save(plan_file(self.plan.layout))
+        PlannedStudy(study=self.plan.study).save(plan_file(self.plan.layout))
         if sys.stderr.isatty():
             self._display.enter_context(show_progress(self.plan))
 
@@ -83,16 +76,6 @@ class Session:
                 if marker in text:
                     print(f"\n{log}:{text[text.index(marker) :]}", end="", file=sys.stderr)
                     break
-
-    def _read_through(self, experiment: Experiment) -> None:
-        """So that one corpus's fault cannot surface after another has started to train."""
-        built = self.plan.layout.corpus(experiment.name)
-        built_at = built.stat().st_mtime if built.exists() else 0
-        for part in experiment.corpus.parts:
-            paths = [outer_file(file.path) for file in part.files if file.path]
-            is_new = any(path.exists() and path.stat().st_mtime > built_at for path in paths)
-            if is_new and len(paths) == len(part.files):
-                deque(Reader(experiment.corpus.languages).rows_as_stored(part), maxlen=0)
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime >= self._started
