@@ -11,7 +11,7 @@ rule language_model:
         job=json_of(jobs.LanguageModelJob),
         version=jobs.LanguageModelJob.VERSION,
     message:
-        "Training MEMT's language model on {wildcards.corpus}"
+        "Estimating MEMT's language model on {wildcards.corpus}"
     shell:
         "longtail step language_model {params.job:q} {output:q} 2>{log:q}"
 
