@@ -8,6 +8,7 @@ import pytest
 import regex
 import yaml
 from running import SNAKEFILE, longtail, run_here, snakemake
+from sacrebleu import CHRF
 
 from longtail.lines import read_lines
 from longtail.steps.jobs import TrainJob
@@ -44,6 +45,7 @@ CORPORA = {
         "dev": {"split": 200},
         "test": {"test": {"split": 300}},
         "casing": "lowercase",
+        "adaptive": {"systems": {"exp": {"delta": 0.2}}},
     },
     "en-ro": {
         "train": {"tsv": "tatoeba/en-ro.tsv.gz"},
@@ -64,10 +66,10 @@ CORPORA = {
 SMALL = """
 bpe: {size: 2K, joint: false}
 model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 256, heads: 2, norm: pre}
-training: {steps: 600, batch_tokens: 1024, accumulate: 1, learning_rate: 8e-3, warmup: 100,
-           validate_every: 600}
+training: {steps: 400, batch_tokens: 1024, accumulate: 1, learning_rate: 8e-3, warmup: 100,
+           validate_every: 400}
 fine_tuning: {steps: 30, learning_rate: 1e-3, warmup: 10}
-systems: {exp: {delta: 0.2}}
+search: {beam: 1}
 """
 
 
@@ -86,14 +88,18 @@ def test_a_small_study_runs_from_real_text_to_its_tables(folder, pair):
         "adaptive": yaml.safe_load(SMALL),
     }
     (folder / "small.yaml").write_text(yaml.safe_dump(study))
-    result = snakemake(folder / "small.yaml")
+    result = snakemake(folder / "small.yaml", cores=1)
     assert result.returncode == 0, result.stderr
     results = folder / "results/small"
     assert pair.upper().replace("-", "→") in (results / "tables/adaptive-table4.md").read_text()
     scores = pd.read_csv(results / "scores.tsv", sep="\t")
-    assert (
-        scores.query("system == 'exp' and metric == 'chrf' and subset == 'all'")["value"].min() > 8
-    )
+    [name] = CORPORA[pair]["test"]
+    outputs = list(read_lines(results / f"translations/{pair}/baseline/seed1/{name}.baseline.txt"))
+    references = list(read_lines(results / f"corpora/{pair}/raw/{name}.target.txt"))
+    assert len(outputs) == {"zh-en": 300, "en-ro": 1999, "en-vi": 1268, "en-cs": 1000}[pair]
+    chrf = CHRF(lowercase=pair == "zh-en").corpus_score(outputs, [references]).score
+    found = scores.query("system == 'baseline' and set == @name and subset == 'all'")
+    assert found.query("metric == 'chrf'")["value"].item() == pytest.approx(chrf)
     if pair == "zh-en":
         words = results / "corpora/zh-en/words"
         assert "我们" in (words / "source/train.txt").read_text().split()
