@@ -1,4 +1,4 @@
-# BMTL1 at reduced width on Multi30k English-French: about an hour on two cores.
+# BMTL1 at reduced width on Multi30k English-French, sized for an hour on two cores.
 seeds: [1, 2, 3]
 
 bmtl:

@@ -1,5 +1,5 @@
-# Does weighting gain more as the BPE size grows? Multi30k English-German: about an hour on two
-# cores. T is the same at every size, so delta falls as the vocabulary grows.
+# Does weighting gain more as the BPE size grows? Multi30k English-German, sized for an hour on
+# two cores. T is the same at every size, so delta falls as the vocabulary grows.
 seeds: [1, 2, 3]
 
 adaptive:

@@ -32,7 +32,7 @@ rule scores:
     conda:
         ENVIRONMENT
     params:
-        study=session.study_json,
+        study=lambda wildcards: session.study_json,
     message:
         "Writing {output.scores}"
     script:
