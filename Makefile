@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-slow test-cluster lint bench
+.PHONY: demo test test-slow test-cluster lint bench reference
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
@@ -20,6 +20,13 @@ test-cluster: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) --configfile studies/multi30k-baseline.yaml
 	$(BIN)/python -m benchmarks $(BENCHMARKS)
+
+# Runs studies/$(STUDY).yaml, and keeps what has no corpus text, translations or models.
+reference: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) --configfile studies/$(STUDY).yaml
+	mkdir -p results/reference/$(STUDY)
+	cp results/$(STUDY)/scores.tsv results/$(STUDY)/study.json results/reference/$(STUDY)
+	$(BIN)/longtail report results/reference/$(STUDY)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
