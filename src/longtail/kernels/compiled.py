@@ -22,8 +22,9 @@ f32: TypeAlias = np.float32
 u32: TypeAlias = np.uint32
 parallel_range: Any = numba.prange
 
-# Not "nnan" or "ninf": a diverged model must still show in its loss.
-_FAST_MATHS = {"nsz", "arcp", "contract", "afn", "reassoc"}
+# Not "nnan" or "ninf": a diverged model must still show in its loss. Not "nsz": with it, LLVM
+# regroups sums on each pass, and the process that compiles a loop rounds unlike those that load it.
+_FAST_MATHS = {"arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATHS, "error_model": "numpy"}
 
 
