@@ -6,6 +6,7 @@ import platform
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any, Self
@@ -30,7 +31,7 @@ class Provenance(Stored):
             settings=settings,
             inputs=inputs,
             versions={"python": platform.python_version()} | {p: version(p) for p in packages},
-            hardware={"processor": _processor(), "cores": os.cpu_count() or 0, **hardware},
+            hardware={"processor": processor_name(), "cores": os.cpu_count() or 0, **hardware},
             finished=datetime.now(UTC).replace(microsecond=0),
         )
 
@@ -46,7 +47,8 @@ def digest(paths: Iterable[Path]) -> str:
     return total.hexdigest()
 
 
-def _processor() -> str:
+@cache
+def processor_name() -> str:
     listing = Path("/proc/cpuinfo")
     named = listing.exists() and re.search(r"model name\s*: (.*)", listing.read_text())
     return named[1] if named else platform.machine()

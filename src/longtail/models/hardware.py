@@ -7,6 +7,7 @@ import torch
 
 from longtail.errors import LongtailError
 from longtail.models.settings import Device, Precision
+from longtail.provenance import processor_name
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -33,7 +34,14 @@ def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if has_bf16 else torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.bfloat16 if _has_fast_bf16() else torch.float32
+
+
+def _has_fast_bf16() -> bool:
+    # Intel's bf16 is slower than its fp32 without AMX, which virtual machines often hide.
+    if "intel" in processor_name().lower() and not torch.cpu._is_amx_tile_supported():
+        return False
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
