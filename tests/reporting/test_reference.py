@@ -1,0 +1,31 @@
+"""The published results open whole, and their tables are what their scores give."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from longtail.reporting.report import write_report
+from longtail.reporting.results import Results
+from longtail.study.loading import load_study
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = sorted(ROOT.glob("results/reference/*/"))
+
+pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+
+
+def tables(folder):
+    return {path.name: path.read_text() for path in folder.glob("tables/*")}
+
+
+def test_the_tables_follow_from_the_scores(folder, tmp_path):
+    for name in ("scores.tsv", "study.json"):
+        shutil.copy(folder / name, tmp_path)
+    write_report(tmp_path)
+    assert tables(tmp_path) == tables(folder)
+
+
+def test_the_study_file_is_the_one_that_ran(folder):
+    written = load_study([ROOT / "studies" / f"{folder.name}.yaml"], {"local_copies": None})
+    assert Results(folder).plan.study == written
