@@ -1,4 +1,4 @@
-# Token-level adaptive training on Multi30k English-German, sized for an hour on two cores.
+# Token-level adaptive training on Multi30k English-German: one to two hours on two cores.
 seeds: [1, 2, 3]
 
 adaptive:
