@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from longtail.numba_cache import named_for_its_package
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,13 +16,13 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "cache": True}
 
 
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS)(named_for_its_package(function)))
 
 
 def inner(function: Function) -> Function:
     """For a function that allocates nothing: counting references would cost more than its work."""
     options: dict[str, Any] = _OPTIONS | {"_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**options)(named_for_its_package(function)))
 
 
 @inner

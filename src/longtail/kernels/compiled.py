@@ -15,6 +15,8 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 from torch import Tensor
 
+from longtail.numba_cache import named_for_its_package
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,7 +42,7 @@ def product_dtype(tensor: Tensor) -> torch.dtype:
 
 def kernel(function: Callable[..., None]) -> Callable[..., None]:
     """Compile a loop over arrays, to be called with contiguous tensors, on PyTorch's threads."""
-    compiled = numba.njit(parallel=True, cache=True, **_OPTIONS)(function)
+    compiled = numba.njit(parallel=True, cache=True, **_OPTIONS)(named_for_its_package(function))
 
     @wraps(function)
     def call(*arguments: Any) -> None:

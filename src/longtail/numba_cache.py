@@ -1,0 +1,26 @@
+"""Keeps Numba's cache on disk from serving code that has since changed."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def named_for_its_package(function: Function) -> Function:
+    """Give a function a new cache entry whenever a module beside it changes.
+
+    Numba watches only the function's own file, not those of the helpers and constants that it
+    compiles in. It names an entry after the function, so the name takes the package's digest.
+    """
+    function.__qualname__ += f"_{_digest_of_modules(Path(inspect.getfile(function)).parent)}"
+    return function
+
+
+@cache
+def _digest_of_modules(package: Path) -> str:
+    sources = b"".join(module.read_bytes() for module in sorted(package.glob("[!.]*.py")))
+    return hashlib.sha256(sources).hexdigest()[:12]
