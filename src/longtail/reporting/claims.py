@@ -16,7 +16,8 @@ RULE = (
     f"Each {CONFIDENCE:.0%} interval takes in the variance between seeds and that of the test set. "
     "A claim is supported if every one of its intervals lies above its floor, contradicted if any "
     "lies below, and otherwise inconclusive. With one seed the interval covers the test set "
-    "alone, and the verdict is always inconclusive. Weighting means the mean of Exp and K2."
+    "alone, and the verdict is always inconclusive. Weighting means the mean of Exp and K2, or "
+    "whichever of them was run."
 )
 
 
