@@ -1,14 +1,14 @@
 """Run the named benchmarks, or all of them, and put their rows in results/bench.tsv."""
 
 import argparse
-import importlib
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
 import torch
 
-from benchmarks.measuring import SCRATCH
-from longtail.models.hardware import prepare
+from benchmarks.measuring import SCRATCH, rows_of
 
 BENCHMARKS = ["transformer", "weighted", "cgru", "decoding", "cuda", "combination", "preparation"]
 TABLE = Path("results/bench.tsv")
@@ -19,11 +19,13 @@ names = parser.parse_args().names or BENCHMARKS
 if unknown := set(names) - set(BENCHMARKS):
     parser.error(f"no benchmark named {unknown.pop()}")
 
-prepare("cpu")
 SCRATCH.mkdir(parents=True, exist_ok=True)
-print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
+print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads", flush=True)
 for name in names:
-    if rows := list(importlib.import_module(f"benchmarks.{name}").run()):
+    # A process each: Linux counts a parent's peak memory in that of every child it starts.
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        rows = process.submit(rows_of, name).result()
+    if rows:
         print((table := pd.DataFrame(rows)).to_string(index=False), flush=True)
         if TABLE.exists():
             table = pd.concat([pd.read_csv(TABLE, sep="\t"), table])

@@ -1,11 +1,14 @@
 """Speeds drift, so rivals take short turns on the same cores."""
 
+import importlib
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+from longtail.models.hardware import prepare
 
 SCRATCH = Path("results/_bench")
 
@@ -19,6 +22,11 @@ class Row(NamedTuple):
     peer: float
     peer_name: str
     ratio: float  # above 1, we are better
+
+
+def rows_of(benchmark: str) -> list[Row]:
+    prepare("cpu")
+    return list(importlib.import_module(f"benchmarks.{benchmark}").run())
 
 
 def rate_row(case: str, unit: str, ours: float, peer: float, peer_name: str) -> Row:
