@@ -4,9 +4,10 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from longtail.study.session import Session
+from longtail.running.engine import decide_by_fingerprints
+from longtail.running.session import Session
 
-min_version("9.0")
+min_version("9.27")
 
 # There is no `configfile:`, since Snakemake would merge a user's study into the demo's.
 session = Session(
@@ -14,6 +15,7 @@ session = Session(
     workflow.config_settings.config,
 )
 plan, layout = session.plan, session.plan.layout
+decide_by_fingerprints(workflow, session)
 
 
 include: "workflow/rules/common.smk"

@@ -1,5 +1,7 @@
-from pathlib import Path
+from longtail.running.finishing import report_study
+from longtail.running.session import errors_logged_to
+from longtail.study.plan import Plan
+from longtail.study.schema import Study
 
-from longtail.reporting.report import write_report
-
-write_report(Path(snakemake.params.folder))
+with errors_logged_to(snakemake.log[0]):
+    report_study(Plan(Study.model_validate_json(snakemake.params.study)))

@@ -5,6 +5,7 @@ import pytest
 import torch
 from generated import ARCHITECTURES
 from hypothesis import settings
+from running import watch_trainings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -23,3 +24,9 @@ def public_data():
     if not (folder := os.environ.get("LONGTAIL_TEST_DATA")):
         pytest.skip("LONGTAIL_TEST_DATA is unset")
     return Path(folder)
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """The fingerprint and first update of each training that this process makes updates for."""
+    return watch_trainings(monkeypatch)

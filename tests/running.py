@@ -1,6 +1,5 @@
 """The workflow and the command, run as users run them."""
 
-import itertools
 import shutil
 import signal
 import subprocess
@@ -10,12 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from longtail.reporting.report import write_report
-from longtail.steps.jobs import JOBS
+from longtail.running.finishing import report_study, score_study
+from longtail.running.forecast import forecast
+from longtail.running.freshness import add_hashes
+from longtail.running.keeping import keep_work
+from longtail.running.tasks import tasks_of
+from longtail.steps import fitting
 from longtail.steps.resources import Resources
 from longtail.steps.running import run_step
-from longtail.study.scores import write_scores
 
+LAST_STEPS = {"scores": score_study, "report": report_study}
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 
 
@@ -41,42 +44,44 @@ def wait_until(condition, seconds=60):
         time.sleep(0.02)
 
 
-def jobs_of(plan):
-    """Each step's name, job and output, in an order in which they can run."""
-    layout = plan.layout
-    for corpus, experiment in plan.experiments.items():
-        wanted = [("corpus", layout.corpus, ())]
-        wanted += [("text", layout.text, (side,)) for side in ("source", "target")]
-        wanted += [("subwords", layout.subwords, (name,)) for name in experiment.vocabularies]
-        wanted += [
-            ("weights", layout.weights, (n,)) for n, m in experiment.models.items() if m.weighting
-        ]
-        wanted += [("train", layout.model, run) for run in experiment.trainings]
-        wanted += [("translate", layout.translations, run) for run in experiment.trainings]
-        wanted += [("language_model", layout.language_model, ())] * bool(experiment.bmtl)
-        combined = itertools.product(experiment.combinations, experiment.seeds)
-        wanted += [("combine", layout.translations, run) for run in combined]
-        wanted += [
-            ("measure", layout.measurements, run[1:]) for run in plan.outputs if run[0] == corpus
-        ]
-        for step, place, keys in wanted:
-            yield step, JOBS[step].of(plan, corpus, *keys), place(corpus, *keys)
-
-
 def run_here(plan, until=None):
-    """The steps in this process, which saves starting one for each. Returns the job of `until`."""
+    """Do what the workflow would in this process, which saves starting one for each step.
+
+    Stops before the first job of the step `until`, and returns that job.
+    """
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    tasks = tasks_of(plan)
+    keep_work(tasks, forecast(tasks, plan.study), forced=())
     try:
-        for step, job, output in jobs_of(plan):
-            if step == until:
-                return job
-            run_step(step, job.json_text, output, Resources())
+        for task in tasks:
+            if task.step == until:
+                return task.job
+            if not forecast([task], plan.study):
+                add_hashes(task)
+            elif task.step in LAST_STEPS:
+                LAST_STEPS[task.step](plan)
+            else:
+                run_step(task.step, task.job.json_text, task.output, Resources())
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    write_scores(plan)
-    write_report(plan.layout.root)
     return None
+
+
+def watch_trainings(monkeypatch):
+    started, train, fit = [], fitting.train, fitting.fit
+
+    def watched_train(job, workspace, resources):
+        def watched_fit(trainer, data, dev, seed, hooks, record):
+            if not (record and record.finished):
+                started.append((workspace.identity.fingerprint, record.step + 1 if record else 1))
+            return fit(trainer, data, dev, seed, hooks, record)
+
+        monkeypatch.setattr(fitting, "fit", watched_fit)
+        train(job, workspace, resources)
+
+    monkeypatch.setattr(fitting, "train", watched_train)
+    return started
 
 
 def compile_latex(folder, tables):

@@ -1,6 +1,5 @@
 """What a result was made from, and on what."""
 
-import hashlib
 import os
 import platform
 import re
@@ -9,19 +8,27 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from pydantic import Field
+
+from longtail.digests import joined_digest
+from longtail.fingerprint import Fingerprint
 from longtail.stored import Stored
 
 PROVENANCE_FILE = "provenance.json"
 
 
 class Provenance(Stored):
+    FORMAT: ClassVar[int] = 2
+
     settings: dict[str, Any]  # the seed is among them
     inputs: dict[str, str]  # SHA-256 hashes
     versions: dict[str, str]
     hardware: dict[str, str | int]
     finished: datetime
+    fingerprint: Fingerprint | None = None  # format 1 has none
+    files: dict[str, str] = Field(default_factory=dict)  # the hashes of what was written
 
     @classmethod
     def of(cls, settings: dict[str, Any], inputs: dict[str, str], **hardware: str | int) -> Self:
@@ -36,15 +43,18 @@ class Provenance(Stored):
         )
 
 
-def digest(paths: Iterable[Path]) -> str:
-    """Of the files' content, and of all results in the folders. One file gives its own SHA-256."""
-    total = hashlib.sha256()
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """Return the given files, and the results in the given folders, in a fixed order."""
+    found = []
     for path in paths:
-        for file in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:
-            if file.is_file() and file.name != PROVENANCE_FILE:
-                with file.open("rb") as stream:
-                    hashlib.file_digest(stream, lambda: total)
-    return total.hexdigest()
+        inside = sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
+        found += [file for file in inside if file.name != PROVENANCE_FILE and file.is_file()]
+    return found
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """Hash the bytes of `files_in(paths)`, one after another. One file gives its own SHA-256."""
+    return joined_digest(files_in(paths))
 
 
 @cache

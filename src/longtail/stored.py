@@ -3,11 +3,11 @@
 import json
 import os
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from longtail.errors import LongtailError
+from longtail.errors import LongtailError, NewerFormatError
 
 
 class Stored(BaseModel):
@@ -20,15 +20,20 @@ class Stored(BaseModel):
         return json.dumps(record, ensure_ascii=False) + "\n"
 
     @classmethod
+    def upgraded(cls, record: dict[str, Any]) -> dict[str, Any]:
+        """Bring a record of any earlier format up to date. New fields' defaults often suffice."""
+        return record
+
+    @classmethod
     def from_json(cls, text: str | bytes, path: Path) -> Self:
         try:
             record = json.loads(text)
             if record["format"] > cls.FORMAT:
-                raise LongtailError(
+                raise NewerFormatError(
                     f"{path} has format {record['format']}, and this longtail reads up to "
                     f"{cls.FORMAT}: upgrade longtail"
                 )
-            return cls.model_validate(record)
+            return cls.model_validate(cls.upgraded(record))
         except (ValueError, KeyError, TypeError):
             raise LongtailError(f"{path} is damaged, or was not written by longtail") from None
 

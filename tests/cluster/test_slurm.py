@@ -8,7 +8,7 @@ import yaml
 from generated import write_study
 from running import SNAKEFILE, wait_until
 
-from longtail.study.status import last_progress
+from longtail.training.monitor import last_progress
 from longtail.training.records import TrainingRecord
 
 pytestmark = pytest.mark.cluster

@@ -2,7 +2,8 @@ import pytest
 from generated import sentence_pairs
 
 from longtail.corpus.cleaning import count_words
-from longtail.corpus.folder import build_corpus, raw_text
+from longtail.corpus.files import raw_text
+from longtail.corpus.folder import build_corpus
 from longtail.corpus.readers import Reader
 from longtail.corpus.settings import Corpus
 from longtail.errors import LongtailError

@@ -190,3 +190,28 @@ def test_two_files_without_corpus_text_rebuild_all_but_the_examples(results, tmp
     assert rebuilt == {
         p.name: p.read_bytes() for p in results.glob("tables/*") if "8" not in p.name
     }
+
+
+def test_a_contrast_with_unequal_training_is_marked_and_no_other(results):
+    for name in ("adaptive-table4", "adaptive-table5", "adaptive-table6"):
+        assert [row[0] for row in rows(results, name) if "‡" in "".join(row)] == ["Sampler"]
+        caption = (results / "tables" / f"{name}.md").read_text()
+        assert "sampler has had 120 updates, against 130 for its control baseline-ft" in caption
+    assert {row[1] for row in rows(results, "intervals") if "‡" in "".join(row)} == {"sampler"}
+    assert (results / "report.html").read_text().count("<strong>Warning.") == 1
+
+
+def test_the_report_warns_where_a_system_and_its_control_differ_in_precision(results, tmp_path):
+    for name in ("scores.tsv", "study.json"):
+        shutil.copy(results / name, tmp_path)
+    summary = Summary.load(tmp_path / "study.json")
+    for run in summary.corpora["toy"].trainings:
+        if (run.model, run.seed) == ("bmtl1", 2):
+            run.record.dtype = "bfloat16"
+    summary.save(tmp_path / "study.json")
+    write_report(tmp_path)
+    warned = re.findall(
+        r"With seed (\d), (\S+) was trained in bf16 and its control \S+ in fp32",
+        (tmp_path / "report.html").read_text(),
+    )
+    assert warned == [("2", f"bmtl1-{name}") for name in ("bpe50", "bpe90", "memt", "mbr")]

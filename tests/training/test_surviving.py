@@ -140,11 +140,9 @@ def test_a_full_disk_and_a_torn_file_leave_a_good_state(job_for, tmp_path, monke
     assert "is damaged" in caplog.text
     assert "resuming after step 8" in caplog.text
     assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
-    assert {path.name for path in newest.parent.iterdir()} == {
-        "finished",
-        "identity.json",
-        "tensorboard",
-    }
+    kept = {"finished", "identity.json", "tensorboard", "state.safetensors", "step20"}
+    assert kept <= {path.name for path in newest.parent.iterdir()}
+    assert not (newest.parent / "state.previous.safetensors").exists()
 
 
 def test_other_settings_or_data_start_afresh_and_lose_nothing(job_for, tmp_path, caplog):
@@ -157,12 +155,13 @@ def test_other_settings_or_data_start_afresh_and_lose_nothing(job_for, tmp_path,
     first = job_for(steps=2)
     log_of(first)
     faster = job_for(steps=2, learning_rate=0.5)
-    assert "training.learning_rate changed from 0.01 to 0.5. Earlier work is set" in log_of(faster)
+    assert "starts from nothing" in log_of(faster)
     assert "trained already" in log_of(first)
     text = tmp_path / "my data/train.de"
     text.write_text(text.read_text().replace("a", "ä"))
     run_here(Plan(load_study([tmp_path / "tiny.yaml"])), until="train")
-    assert "the training data changed" in log_of(first)
+    assert "starts from nothing" in log_of(first)
+    assert len(list(first.workspace.glob("*/finished/last/weights.safetensors"))) == 3
 
 
 def test_a_second_process_waits_for_the_first(job_for, tmp_path, caplog):

@@ -43,4 +43,4 @@ def test_bad_input_stops_the_run_before_any_training(tmp_path, file, spoil, mess
     assert re.search(f"^error: .*{message}", result.stderr, re.M), result.stderr
     assert "Traceback" not in result.stderr
     assert "Training" not in result.stderr
-    assert not (tmp_path / ".snakemake/locks/0.output.lock").exists()
+    assert not (tmp_path / "results/tiny/state/.locks/study").exists()

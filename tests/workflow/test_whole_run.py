@@ -164,14 +164,11 @@ def moved(study, results, tmp_path):
     return shutil.copytree(study.parent, tmp_path / "elsewhere") / study.name
 
 
-def test_moving_reinstalling_or_editing_a_script_retrains_nothing(moved, tmp_path):
+def test_moving_or_reinstalling_reruns_nothing(moved, tmp_path):
     assert scheduled(moved, "--config", "device=cpu", "save_minutes=1") == {}
     for name in ("workflow", "scripts", "envs"):
         shutil.copytree(SNAKEFILE.parent / name, tmp_path / name, copy_function=shutil.copy)
-    assert scheduled(moved, "--snakefile", shutil.copy(SNAKEFILE, tmp_path)) == {
-        "scores": 1,
-        "report": 1,
-    }
+    assert scheduled(moved, "--snakefile", shutil.copy(SNAKEFILE, tmp_path)) == {}
 
 
 def test_changed_text_redoes_its_corpus_but_a_touched_file_does_not(moved):

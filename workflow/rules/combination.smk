@@ -9,7 +9,6 @@ rule language_model:
         ENVIRONMENT
     params:
         job=json_of(jobs.LanguageModelJob),
-        version=jobs.LanguageModelJob.VERSION,
     message:
         "Estimating MEMT's language model on {wildcards.corpus}"
     shell:
@@ -28,7 +27,6 @@ rule combine:
     threads: max(1, CORES // max(1, plan.combinations))
     params:
         job=json_of(jobs.CombineJob),
-        version=jobs.CombineJob.VERSION,
     message:
         "Combining into {wildcards.combination} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:

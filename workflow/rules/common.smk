@@ -1,6 +1,6 @@
 import re
 
-from longtail.settings import SIDES
+from longtail.running.tasks import ScoresJob
 from longtail.steps import jobs
 
 ENVIRONMENT = "../../envs/longtail.yaml"

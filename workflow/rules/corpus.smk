@@ -24,7 +24,6 @@ rule corpus:
         ENVIRONMENT
     params:
         job=json_of(jobs.CorpusJob),
-        version=jobs.CorpusJob.VERSION,
     message:
         "Reading and cleaning {wildcards.corpus}"
     shell:

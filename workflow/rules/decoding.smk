@@ -12,7 +12,6 @@ rule translate:
         gpu=int(USES_GPUS),
     params:
         job=json_of(jobs.TranslateJob),
-        version=jobs.TranslateJob.VERSION,
     message:
         "Translating with {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:

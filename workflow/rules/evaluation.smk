@@ -9,7 +9,6 @@ rule measure:
         ENVIRONMENT
     params:
         job=json_of(jobs.MeasureJob),
-        version=jobs.MeasureJob.VERSION,
     message:
         "Scoring {wildcards.system} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
@@ -18,11 +17,7 @@ rule measure:
 
 rule scores:
     input:
-        measurements=[layout.measurements(*run) for run in plan.outputs],
-        models=[layout.model(*run) for run in plan.trainings],
-        corpora=[layout.corpus(corpus) for corpus in plan.experiments],
-        texts=[layout.text(corpus, side) for corpus in plan.experiments for side in SIDES],
-        rarity=[layout.subwords(c, e.rarity_vocabulary.name) for c, e in plan.experiments.items()],
+        ScoresJob.of(plan).inputs,
     output:
         scores=layout.scores,
         summary=layout.summary,

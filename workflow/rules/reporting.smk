@@ -22,7 +22,7 @@ rule report:
     conda:
         ENVIRONMENT
     params:
-        folder=lambda wildcards, input: Path(input.scores).parent,
+        study=lambda wildcards: session.study_json,
     message:
         "Writing the tables, the figures and {output.page}"
     script:
@@ -42,4 +42,4 @@ rule tables:
     message:
         "Rebuilding the tables from {params.folder}"
     script:
-        "../../scripts/report.py"
+        "../../scripts/tables.py"

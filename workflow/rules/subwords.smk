@@ -10,7 +10,6 @@ rule subwords:
     threads: max(1, CORES // sum(len(e.vocabularies) for e in plan.experiments.values()))
     params:
         job=json_of(jobs.SubwordsJob),
-        version=jobs.SubwordsJob.VERSION,
     message:
         "Learning BPE {wildcards.vocabulary} on {wildcards.corpus}"
     shell:

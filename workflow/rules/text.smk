@@ -10,7 +10,6 @@ rule text:
     threads: max(1, CORES // (2 * len(plan.experiments)))
     params:
         job=json_of(jobs.TextJob),
-        version=jobs.TextJob.VERSION,
     message:
         "Tokenising the {wildcards.side} side of {wildcards.corpus}"
     shell:

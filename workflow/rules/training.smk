@@ -9,7 +9,6 @@ rule weights:
         ENVIRONMENT
     params:
         job=json_of(jobs.WeightsJob),
-        version=jobs.WeightsJob.VERSION,
     message:
         "Weighing the tokens of {wildcards.model} ({wildcards.corpus})"
     shell:
@@ -35,7 +34,7 @@ rule prepared:
 rule train:
     input:
         inputs_of(jobs.TrainJob),
-        ancient(layout.prepared),  # waited for, but no reason to train again
+        layout.prepared,  # waited for, but no part of the fingerprint
     output:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
     log:
@@ -48,7 +47,6 @@ rule train:
         gpu=plan.study.gpus * USES_GPUS,
     params:
         job=json_of(jobs.TrainJob),
-        version=jobs.TrainJob.VERSION,
     message:
         "Training {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed}); log: {log}"
     shell:

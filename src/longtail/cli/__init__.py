@@ -22,6 +22,7 @@ app.command(
 )(studies.run)
 for command in (
     studies.status,
+    studies.clean,
     studies.report,
     texts.read,
     texts.weights,

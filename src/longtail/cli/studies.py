@@ -3,16 +3,20 @@
 import json
 import os
 import sys
+from contextlib import chdir
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from longtail.errors import LongtailError
 from longtail.steps.resources import OPTIONS_VARIABLE, Resources
 from longtail.study.layout import RESULTS
+
+if TYPE_CHECKING:
+    from longtail.running.started import FoundStudy
 
 _STUDY_FILE = "study.yaml"
 
@@ -49,26 +53,69 @@ def run(context: typer.Context) -> None:
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options, *arguments])
 
 
-def status(
-    study: Annotated[
-        Path | None, typer.Argument(help="A study's file, name or results folder. Default: all.")
-    ] = None,
-    configfile: Annotated[Path | None, typer.Option(help="The study's file, as for `run`.")] = None,
-) -> None:
-    """Show each system as waiting, running, done or failed, with its log."""
-    from longtail.reporting.terminal import format_statuses
-    from longtail.study.status import find_plans, statuses
+StudyArgument = Annotated[
+    Path | None, typer.Argument(help="A study's file, name or results folder. Default: all.")
+]
+StudyOption = Annotated[Path | None, typer.Option(help="The study's file, as for `run`.")]
 
-    if not (plans := find_plans(study or configfile)):
-        raise LongtailError(f"no study has been started in {study or RESULTS.absolute()}")
-    print("\n\n".join(format_statuses(plan.study.name, statuses(plan)) for plan in plans))
+
+def status(study: StudyArgument = None, configfile: StudyOption = None) -> None:
+    """Show each system as waiting, running, done or failed, and what the next run will do."""
+    from longtail.reporting.terminal import format_statuses
+    from longtail.running.forecast import describe, forecast
+    from longtail.running.status import statuses
+    from longtail.running.tasks import tasks_of
+
+    pages = []
+    for folder, plan, _ in _find(study or configfile):
+        with chdir(folder):
+            expected = forecast(tasks_of(plan), plan.study)
+            rows = [row._replace(log=folder / row.log) for row in statuses(plan, expected)]
+            pages.append(format_statuses(plan.study.name, rows))
+            # The table says all that there is to say of the trainings.
+            if others := {task: own for task, own in expected.items() if task.step != "train"}:
+                pages.append(describe(others))
+    print("\n\n".join(pages))
+
+
+def clean(
+    study: StudyArgument = None,
+    configfile: StudyOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Show what would go, with its size.")
+    ] = False,
+    states: Annotated[
+        bool, typer.Option("--states", help="Also remove what lets finished trainings go on.")
+    ] = False,
+) -> None:
+    """Remove the trainings that edits have displaced, and the results of dropped systems."""
+    from rich.filesize import decimal
+
+    from longtail.running import cleaning
+
+    total = 0
+    for folder, current, last_started in _find(study or configfile):
+        with chdir(folder):
+            plans = [current, last_started] if last_started else [current]
+            for leftover, size in cleaning.clean(plans, states, dry_run):
+                print(f"{decimal(size):>10}  {folder / leftover.place}  ({leftover.what})")
+                total += size
+    print(f"{decimal(total):>10}  {'would be freed' if dry_run else 'freed'}")
+
+
+def _find(wanted: Path | None) -> list["FoundStudy"]:
+    from longtail.running.started import find_studies
+
+    if not (found := find_studies(wanted)):
+        raise LongtailError(f"no study has been started in {wanted or RESULTS.absolute()}")
+    return found
 
 
 def report(folder: Annotated[Path, typer.Argument(help="With scores.tsv and study.json.")]) -> None:
     """Rebuild the tables, figures and report of any results folder."""
-    from longtail.reporting.report import write_report
+    from longtail.running.finishing import report_stored_scores
 
-    write_report(folder)
+    report_stored_scores(folder)
 
 
 def step(

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, count, takewhile
+from itertools import chain
 from pathlib import Path
 
 from longtail.corpus.cleaning import Cleaner, Fault
+from longtail.corpus.files import column_file
 from longtail.corpus.formats import Row
 from longtail.corpus.parts import Split
 from longtail.corpus.readers import Reader
 from longtail.corpus.settings import Corpus
 from longtail.corpus.splitting import draw
 from longtail.errors import LongtailError
-from longtail.lines import read_lines
-from longtail.settings import Side
 from longtail.stored import Stored
 
 COUNTS_FILE = "counts.json"
@@ -28,23 +27,6 @@ class CorpusCounts(Stored):
     references: dict[str, int]  # by dev or test set
     overlap: dict[str, int]  # the set's sources that training data had before cleaning
     notes: list[str]
-
-
-def raw_text(folder: Path, name: str, side: Side) -> Path:
-    """The target is the first reference."""
-    return _column(folder, name, int(side == "target"))
-
-
-def reference_files(folder: Path, name: str) -> list[Path]:
-    return list(takewhile(Path.exists, (_column(folder, name, column) for column in count(1))))
-
-
-def read_references(folder: Path, name: str) -> list[list[str]]:
-    return [list(read_lines(path)) for path in reference_files(folder, name)]
-
-
-def _column(folder: Path, name: str, column: int) -> Path:
-    return folder / f"{name}.{('source', 'target', f'target{column}')[min(column, 2)]}.txt"
 
 
 def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
@@ -101,7 +83,9 @@ def _write(folder: Path, name: str, rows: Iterable[Row], columns: int) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     written = 0
     with ExitStack() as stack:
-        files = [stack.enter_context(_column(folder, name, i).open("wb")) for i in range(columns)]
+        files = [
+            stack.enter_context(column_file(folder, name, i).open("wb")) for i in range(columns)
+        ]
         for row in rows:
             for file, line in zip(files, row, strict=True):
                 file.write(f"{line}\n".encode())

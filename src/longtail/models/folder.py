@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from longtail.errors import LongtailError
+from longtail.models.files import CARD_FILE, WEIGHTS_FILE
 from longtail.models.model import Model
 from longtail.models.settings import Architecture
 from longtail.settings import Name
@@ -20,9 +21,6 @@ from longtail.subwords.vocabulary import Vocabulary
 from longtail.text.processor import TextProcessor
 
 log = logging.getLogger(__name__)
-
-_CARD_FILE = "model.json"
-_WEIGHTS_FILE = "weights.safetensors"
 
 
 class _Card(Stored):
@@ -43,7 +41,7 @@ class TranslationModel:
         """Write aside and swap, so that `folder` never holds half a model."""
         partial = folder.with_name(f".{folder.name}.partial")
         card = _Card(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
-        card.save(partial / _CARD_FILE)
+        card.save(partial / CARD_FILE)
         self.source_text.save(partial / "source")
         self.source_vocabulary.save(partial / "source")
         self.target_text.save(partial / "target")
@@ -51,7 +49,7 @@ class TranslationModel:
             vocabulary.save(partial / "target" / name)
         # A tied table is listed once, under its first name.
         weights = {name: p.detach().cpu() for name, p in self.network.named_parameters()}
-        (partial / _WEIGHTS_FILE).write_bytes(save(weights))
+        (partial / WEIGHTS_FILE).write_bytes(save(weights))
         for path in partial.rglob("*"):
             flush_to_disk(path)
         shutil.rmtree(folder, ignore_errors=True)
@@ -95,14 +93,14 @@ def build_network(
 
 @torch.no_grad()
 def load_weights(network: Model, folder: Path) -> None:
-    with safe_open(folder / _WEIGHTS_FILE, framework="pt") as stored:
+    with safe_open(folder / WEIGHTS_FILE, framework="pt") as stored:
         for name, parameter in network.named_parameters():
             parameter.copy_(stored.get_tensor(name))
 
 
 def _read_card(folder: Path) -> _Card:
-    if not (folder / _CARD_FILE).is_file():
-        inside = [str(card.parent) for card in sorted(folder.glob(f"[!.]*/{_CARD_FILE}"))]
+    if not (folder / CARD_FILE).is_file():
+        inside = [str(card.parent) for card in sorted(folder.glob(f"[!.]*/{CARD_FILE}"))]
         hint = f"; did you mean {' or '.join(inside)}?" if inside else ""
-        raise LongtailError(f"{folder} is not a model folder: it has no {_CARD_FILE}{hint}")
-    return _Card.load(folder / _CARD_FILE)
+        raise LongtailError(f"{folder} is not a model folder: it has no {CARD_FILE}{hint}")
+    return _Card.load(folder / CARD_FILE)

@@ -68,7 +68,9 @@ class AdaptiveTables:
         return Table(f"adaptive-table{number}", caption, columns, rows, labels)
 
     def _stars_note(self) -> str:
-        return f" {self.results.stars_note('Baseline-FT')}" * bool(self.compared)
+        if not self.compared:
+            return ""
+        return f" {self.results.stars_note('Baseline-FT')}{self.results.unequal_note(self.systems)}"
 
     def _token_shares(self) -> Table:
         def total(corpus: str, system: str, what: str, first: int = 0, end: int = 10) -> BySeed:

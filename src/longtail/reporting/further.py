@@ -71,7 +71,8 @@ def _intervals(results: Results) -> Table:
             for seed in columns[0].index:
                 change, low, high, p, wins, losses, p_sign = (column[seed] for column in columns)
                 labels = [results.corpus_label(corpus), name, str(system.against), str(seed)]
-                bootstrap = [f"{change:+z.2f}", f"{low:+z.2f} to {high:+z.2f}", f"{p:.3f}"]
+                mark = results.unequal_mark(corpus, name)
+                bootstrap = [f"{change:+z.2f}{mark}", f"{low:+z.2f} to {high:+z.2f}", f"{p:.3f}"]
                 rows.append([*labels, *bootstrap, f"{wins:.0f}", f"{losses:.0f}", f"{p_sign:.3f}"])
     header = [
         *map(Column, ("Corpus", "System", "Against", "Seed", "Gain")),
@@ -79,4 +80,4 @@ def _intervals(results: Results) -> Table:
         *(Column(title, "Sign test") for title in ("Wins", "Losses", "p")),
     ]
     caption = "Gains in BLEU on the test data, seed by seed. Both tests are two-sided."
-    return Table("intervals", caption, header, rows, 3)
+    return Table("intervals", caption + results.unequal_note(), header, rows, 3)

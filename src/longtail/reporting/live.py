@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from longtail.study.plan import Plan
-from longtail.study.status import is_training, last_progress
+from longtail.training.monitor import is_training, last_progress
 
 
 def progress_table(plan: Plan) -> Table:

@@ -1,7 +1,7 @@
 """A study's stored results, looked up and formatted for table cells."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from longtail.errors import LongtailError
 from longtail.provenance import digest
+from longtail.reporting.fairness import UNEQUAL_MARK, Fairness
 from longtail.study.experiment import Experiment
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
@@ -34,6 +35,10 @@ class Results:
                 f"{layout.scores} is missing, or is not as {layout.summary} left it"
             )
         self.plan = Plan(self.summary.study, folder)
+        self._fairness = {
+            name: Fairness(experiment, self.summary.corpora[name])
+            for name, experiment in self.plan.experiments.items()
+        }
         self.examples = Examples.load(layout.examples).corpora if layout.examples.exists() else {}
         # As text, or a corpus named "NA" and a test set named "2016" would not be found again.
         self.table = pd.read_csv(layout.scores, sep="\t", dtype=str, keep_default_na=False)
@@ -61,7 +66,31 @@ class Results:
         )
         is_better = bool(((wins > losses) & (gains > 0)).all())
         stars = "**" if p.max() < 0.01 else "*" if p.max() < 0.05 else ""
-        return mean_and_spread(self.bleu(where, system)) + stars * is_better
+        marks = (stars if is_better else "") + self.unequal_mark(where.corpus, system)
+        return mean_and_spread(self.bleu(where, system)) + marks
+
+    def unequal_mark(self, corpus: str, system: str) -> str:
+        """Mark a contrast whose control has had more or less training."""
+        return UNEQUAL_MARK if system in self._fairness[corpus].unequal else ""
+
+    def unequal_note(self, systems: Collection[str] | None = None) -> str:
+        """Explain the marks on these systems, or on all, in a sentence that ends a caption."""
+        found = [
+            f"{text} ({self.corpus_label(corpus)})"
+            for corpus, fairness in self._fairness.items()
+            for system, text in fairness.unequal.items()
+            if systems is None or system in systems
+        ]
+        return f" {UNEQUAL_MARK}: not trained alike; {'; '.join(found)}." if found else ""
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before comparing a system with its control."""
+        return [
+            f"{self.corpus_label(corpus)}: {warning}"
+            for corpus, fairness in self._fairness.items()
+            for warning in fairness.warnings
+        ]
 
     def corpus_label(self, corpus: str) -> str:
         """The language pair, as in the papers, unless two corpora share it."""

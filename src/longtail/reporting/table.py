@@ -26,6 +26,7 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "δ": r"$\delta$",
         "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
         "[": "{[}",  # at the start of a row, it would open an argument of \\
         "]": "{]}",
         '"': r"\textquotedbl{}",
@@ -33,7 +34,7 @@ _LATEX = str.maketrans(
 )
 
 # A spreadsheet would run such a cell, unless it holds only figures.
-_FORMULA = re.compile(r"[=+\-@](?!$|\d[\d.]*( to [+-][\d.]+)?$)")
+_FORMULA = re.compile(r"[=+\-@](?!$|\d[\d.]*‡?( to [+-][\d.]+)?$)")
 
 
 class Column(NamedTuple):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from longtail.reporting.table import Column, Table
-from longtail.study.status import Status
 
 _DIGITS = {"ttr": 4, "hdd": 4, "p_sign": 4, "p_bootstrap": 4}
 _JSON_ONLY = ("signature", "word_", "sign_")
@@ -22,7 +21,7 @@ def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
     return table.plain()
 
 
-def format_statuses(study: str, statuses: Iterable[Status]) -> str:
+def format_statuses(study: str, statuses: Iterable[Sequence[object]]) -> str:
     rows = [list(map(str, status)) for status in statuses]
     tally = ", ".join(
         f"{count} {state}" for state, count in Counter(row[3] for row in rows).items()

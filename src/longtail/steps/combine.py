@@ -7,7 +7,7 @@ from longtail.combination.combiner import Combiner, Row
 from longtail.combination.language_model import LanguageModel
 from longtail.combination.mbr import consensus
 from longtail.combination.tuning import WEIGHTS_FILE, tune
-from longtail.corpus.folder import read_references
+from longtail.corpus.files import read_references
 from longtail.lines import read_rows, write_lines
 from longtail.steps.jobs import CombineJob
 from longtail.steps.resources import Resources

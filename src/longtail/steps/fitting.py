@@ -3,16 +3,17 @@
 import logging
 import signal
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 
-from longtail.corpus.folder import read_references
+from longtail.corpus.files import read_references
 from longtail.decoding.settings import GREEDY
 from longtail.decoding.translator import translate_encoded
 from longtail.evaluation.metrics import sacre_bleu
 from longtail.kernels.loss import Terms
 from longtail.models.folder import TranslationModel, build_network, load_weights
+from longtail.models.hardware import choose_dtype
+from longtail.models.settings import Precision
 from longtail.provenance import PROVENANCE_FILE, Provenance
 from longtail.steps.deadline import save_interval
 from longtail.steps.devices import own_device
@@ -28,8 +29,10 @@ from longtail.training.loop import Hooks, fit
 from longtail.training.monitor import Monitor
 from longtail.training.objective import Objective
 from longtail.training.ranks import joined
-from longtail.training.records import TrainingRecord
+from longtail.training.records import PRECISIONS, TrainingRecord
+from longtail.training.saved import saved_state
 from longtail.training.selection import select
+from longtail.training.settings import Training
 from longtail.training.trainer import Trainer
 from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights
 from longtail.training.workspace import Workspace
@@ -39,17 +42,21 @@ log = logging.getLogger(__name__)
 
 def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
     size = "batch_tokens" if job.training.batch_tokens else "batch_sentences"
-    advice = f"halve '{size}' and double 'accumulate', which keeps the size of an update"
+    place = " under 'fine_tuning'" if job.start else ""
+    advice = (
+        f"halve '{size}' and double 'accumulate'{place}, which keeps the size of an update. "
+        "The training will go on from its saved state"
+    )
     with own_device(resources, advice) as device, joined(device) as ranks:
         torch.manual_seed(job.seed)
-        data, dev = _load_data(job, "train"), _load_data(job, "dev")
+        data, dev = load_data(job, "train"), load_data(job, "dev")
         model = _build_model(job, data)
         network = model.network.to(device)
         weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
         objectives = {
             name: _objective(job, name, weights.get(name), device) for name in job.targets
         }
-        trainer = Trainer(network, objectives, job.training, ranks)
+        trainer = Trainer(network, objectives, _resolved(job.training, workspace, device), ranks)
         checkpoints = Checkpoints(workspace, model, trainer)
         log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, device)
         resumed, must_stop = checkpoints.resume(), _stop_on_signals()
@@ -61,7 +68,7 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
                 monitor.saved(record)
 
             hooks = Hooks(
-                dev_bleu=_validator(model, dev.source, job.corpus),
+                dev_bleu=_validator(job, model, dev.source, trainer.settings.precision),
                 save_checkpoint=checkpoints.save_model,
                 save_state=save,
                 report=monitor.report,
@@ -86,6 +93,15 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
             checkpoints.finish(record, {PROVENANCE_FILE: provenance})
 
 
+def _resolved(training: Training, workspace: Workspace, device: torch.device) -> Training:
+    """Keep to the precision that `auto` first chose, on whatever machine the training goes on."""
+    if training.precision != "auto":
+        return training
+    saved = saved_state(workspace, training.average_last)
+    dtype = saved[1].dtype if saved else str(choose_dtype("auto", device)).removeprefix("torch.")
+    return training.model_copy(update={"precision": PRECISIONS[dtype]})
+
+
 def _stop_on_signals() -> Callable[[], bool]:
     """SIGTERM and Ctrl-C let the update end, and the state be saved."""
     received = []
@@ -94,7 +110,7 @@ def _stop_on_signals() -> Callable[[], bool]:
     return lambda: bool(received)
 
 
-def _load_data(job: TrainJob, name: str) -> ParallelData:
+def load_data(job: TrainJob, name: str) -> ParallelData:
     targets = {key: EncodedText.load(path, f"{name}.target") for key, path in job.targets.items()}
     selected = select(next(iter(targets.values())), job.selection) if name == "train" else None
     return ParallelData(EncodedText.load(job.source, f"{name}.source"), targets, selected)
@@ -131,13 +147,16 @@ def _objective(
 
 
 def _validator(
-    model: TranslationModel, dev: EncodedText, corpus: Path
+    job: TrainJob, model: TranslationModel, dev: EncodedText, precision: Precision
 ) -> Callable[[], dict[str, float]]:
     sources, text = list(dev), model.target_text
-    bleu = sacre_bleu(read_references(corpus, "dev"), text.language, text.casing == "lowercase")
+    bleu = sacre_bleu(read_references(job.corpus, "dev"), text.language, text.casing == "lowercase")
+    search = GREEDY
+    if job.training.precision == "auto":
+        search = GREEDY.model_copy(update={"precision": precision})
 
     def dev_bleu() -> dict[str, float]:
-        outputs = translate_encoded(model, sources, GREEDY)
+        outputs = translate_encoded(model, sources, search)
         return {name: bleu.corpus_score(lines, None).score for name, lines in outputs.items()}
 
     return dev_bleu

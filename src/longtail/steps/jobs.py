@@ -1,35 +1,64 @@
 """What each step is told. A job holds all that affects its result, and nothing else.
 
-Rules put a job's JSON in `params:`, so Snakemake reruns the step exactly when the job or an
-input changes. Raise a job's VERSION when a change to the code alters its result.
+A job's fingerprint is its settings and the hashes of the files that it reads. The step reruns
+exactly when that changes. Raise a job's VERSION when a change to the code alters its result.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from longtail.combination.settings import Memt
+from longtail.corpus.files import raw_text, reference_files
 from longtail.corpus.parts import Download
 from longtail.corpus.settings import Casing, Corpus
 from longtail.decoding.settings import Search
+from longtail.digests import combined_digest, file_digest, package_digest
+from longtail.fingerprint import Fingerprint
 from longtail.lines import outer_file
+from longtail.models.files import model_files
 from longtail.models.settings import Architecture
+from longtail.provenance import digest, files_in
 from longtail.settings import SIDES, Settings, Side
-from longtail.study.layout import Seed
+from longtail.study.layout import Seed, translation_file
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
+from longtail.subwords.vocabulary import VOCABULARY_FILE
+from longtail.text.folder import WORD_COUNTS_FILE, prepared_text, processor_files
 from longtail.training.settings import Loss, Selection, Training, Weighting
+
+PACKAGE = "longtail's code"  # a setting of the cheap steps, which rerun whenever it changes
+
+Reads = dict[str, list[Path]]
 
 
 class Job(Settings):
     VERSION: ClassVar[int] = 1
+    # The fields that say where results lie. What counts is the content of those results.
+    PLACES: ClassVar[tuple[str, ...]] = ()
 
     @property
     def inputs(self) -> list[Path]:
+        """The results and the user's files that must exist before the job can start."""
         return []
 
     @property
+    def reads(self) -> Reads:
+        """The files among the inputs that the step reads, by the name that messages give them."""
+        return {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        # Unset values are left out, so that a later release can add one and rerun nothing.
+        resolved = self.model_dump(mode="json", exclude=set(self.PLACES), exclude_none=True)
+        return resolved | {"version": self.VERSION}
+
+    def fingerprint(self) -> Fingerprint:
+        data = {role: combined_digest(files) for role, files in self.reads.items()}
+        return Fingerprint(settings=self.settings, data=data)
+
+    @property
     def json_text(self) -> str:
-        # Without defaults, a setting added by a later release leaves finished work alone.
         return self.model_dump_json(exclude_defaults=True)
 
 
@@ -43,6 +72,10 @@ def _targets(plan: Plan, corpus: str, model: str) -> dict[str, Path]:
     return {bpe.decoder: plan.layout.subwords(corpus, bpe.name) for bpe in targets}
 
 
+def _encoded(name: str, folders: Iterable[Path]) -> list[Path]:
+    return [folder / f"{name}.{part}.npy" for folder in folders for part in ("offsets", "tokens")]
+
+
 class DownloadJob(Job):
     wanted: Download
 
@@ -52,6 +85,8 @@ class DownloadJob(Job):
 
 
 class CorpusJob(Job):
+    PLACES = ("downloads",)
+
     corpus: Corpus
     downloads: Path = Path()
 
@@ -69,8 +104,14 @@ class CorpusJob(Job):
         given = [outer_file(file.path) for file in files if file.path]
         return [*given, *(self.downloads / download.cached for download in self.corpus.downloads)]
 
+    @property
+    def reads(self) -> Reads:
+        return {f"file {path}": [path] for path in self.inputs}
+
 
 class TextJob(Job):
+    PLACES = ("corpus",)
+
     corpus: Path
     sets: tuple[str, ...]
     side: Side
@@ -92,8 +133,15 @@ class TextJob(Job):
     def inputs(self) -> list[Path]:
         return [self.corpus]
 
+    @property
+    def reads(self) -> Reads:
+        names = ("train", *self.sets)
+        return {f"{name} text": [raw_text(self.corpus, name, self.side)] for name in names}
+
 
 class SubwordsJob(Job):
+    PLACES = ("texts",)
+
     bpe: Bpe
     texts: dict[Side, Path]
     sets: tuple[str, ...]
@@ -108,23 +156,49 @@ class SubwordsJob(Job):
     def inputs(self) -> list[Path]:
         return list(self.texts.values())
 
+    @property
+    def reads(self) -> Reads:
+        folders, names = self.texts.values(), ("train", *self.sets)
+        texts = {f"{name} text": [prepared_text(f, name) for f in folders] for name in names}
+        return texts | {"word counts": [folder / WORD_COUNTS_FILE for folder in folders]}
+
 
 class WeightsJob(Job):
+    PLACES = ("targets", "earlier")
+
     targets: dict[str, Path]
     weighting: Weighting
+    earlier: Path | None = None  # the weights as they were last computed
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str) -> Self:
         weighting = plan.experiments[corpus].models[model].weighting
         assert weighting
-        return cls(targets=_targets(plan, corpus, model), weighting=weighting)
+        earlier = plan.layout.earlier_weights(corpus, model)
+        return cls(targets=_targets(plan, corpus, model), weighting=weighting, earlier=earlier)
 
     @property
     def inputs(self) -> list[Path]:
         return list(self.targets.values())
 
+    @property
+    def reads(self) -> Reads:
+        folders = self.targets.values()
+        return {
+            "training data": _encoded("train.target", folders),
+            "vocabularies": [folder / VOCABULARY_FILE for folder in folders],
+        }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        # Weights are cheap to compute again, and if they come out the same nothing is retrained.
+        code = file_digest(Path(__file__).parents[1] / "training" / "weights.py")
+        return super().settings | {"decoders": list(self.targets), "the weighting code": code}
+
 
 class TrainJob(Job):
+    PLACES = ("workspace", "store", "corpus", "texts", "source", "targets", "start", "weights")
+
     workspace: Path
     corpus: Path
     texts: dict[Side, Path]
@@ -137,6 +211,7 @@ class TrainJob(Job):
     weights: Path | None = None
     loss: Loss = Loss()
     selection: Selection = "all"
+    store: Path | None = None  # holds the workspaces of the whole study
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
@@ -155,6 +230,7 @@ class TrainJob(Job):
             weights=layout.weights(corpus, model) if planned.weighting else None,
             loss=planned.loss,
             selection=planned.selection,
+            store=layout.store,
         )
 
     @property
@@ -162,8 +238,40 @@ class TrainJob(Job):
         optional = filter(None, (self.start and self.start.parent, self.weights))
         return [self.corpus, *self.texts.values(), self.source, *self.targets.values(), *optional]
 
+    @property
+    def reads(self) -> Reads:
+        """A training reads nothing of the test sets."""
+
+        def pairs(name: str) -> list[Path]:
+            targets = _encoded(f"{name}.target", self.targets.values())
+            return [*_encoded(f"{name}.source", [self.source]), *targets]
+
+        vocabularies = (self.source, *self.targets.values())
+        reads = {
+            "training data": pairs("train"),
+            "dev data": [*pairs("dev"), *reference_files(self.corpus, "dev")],
+            "vocabularies": [folder / VOCABULARY_FILE for folder in vocabularies],
+            "casing": [path for folder in self.texts.values() for path in processor_files(folder)],
+        }
+        if self.start:
+            reads["starting checkpoint"] = model_files(self.start)
+        if self.weights:
+            reads["token weights"] = [self.weights]
+        return reads
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"decoders": list(self.targets)}
+
+    def fingerprint(self) -> Fingerprint:
+        """Stored trainings are found by these hashes, so the way they are made must not change."""
+        data = {role: digest(files) for role, files in self.reads.items()}
+        return Fingerprint(settings=self.settings, data=data)
+
 
 class TranslateJob(Job):
+    PLACES = ("checkpoint", "corpus")
+
     checkpoint: Path
     systems: dict[str, str]  # by decoder
     corpus: Path
@@ -185,8 +293,15 @@ class TranslateJob(Job):
     def inputs(self) -> list[Path]:
         return [self.checkpoint.parent, self.corpus]
 
+    @property
+    def reads(self) -> Reads:
+        sources = [raw_text(self.corpus, name, "source") for name in self.sets]
+        return {"checkpoint": model_files(self.checkpoint), "source text": sources}
+
 
 class LanguageModelJob(Job):
+    PLACES = ("corpus",)
+
     corpus: Path
     order: int
 
@@ -200,8 +315,14 @@ class LanguageModelJob(Job):
     def inputs(self) -> list[Path]:
         return [self.corpus]
 
+    @property
+    def reads(self) -> Reads:
+        return {"training text": [raw_text(self.corpus, "train", "target")]}
+
 
 class _JobOnTranslations(Job):
+    PLACES = ("translations", "corpus", "language_model")
+
     translations: dict[str, Path]  # folders, by system
     corpus: Path
     sets: tuple[str, ...]
@@ -226,6 +347,12 @@ class _JobOnTranslations(Job):
     def inputs(self) -> list[Path]:
         return [*self.translations.values(), self.corpus]
 
+    @property
+    def reads(self) -> Reads:
+        folders = self.translations.items()
+        files = [translation_file(f, system, name) for system, f in folders for name in self.sets]
+        return {"translations": files}
+
 
 class CombineJob(_JobOnTranslations):
     system: str
@@ -248,11 +375,29 @@ class CombineJob(_JobOnTranslations):
     def inputs(self) -> list[Path]:
         return [*super().inputs, *filter(None, [self.language_model])]
 
+    @property
+    def reads(self) -> Reads:
+        reads = super().reads
+        if self.memt:
+            reads["dev references"] = reference_files(self.corpus, "dev")
+        if self.language_model:
+            reads["language model"] = files_in([self.language_model])
+        return reads
+
 
 class MeasureJob(_JobOnTranslations):
     @classmethod
     def of(cls, plan: Plan, corpus: str, system: str, seed: Seed) -> Self:
         return cls.model_validate(cls._fields(plan, corpus, seed, system))
+
+    @property
+    def reads(self) -> Reads:
+        references = [path for name in self.sets for path in reference_files(self.corpus, name)]
+        return super().reads | {"references": references}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {PACKAGE: package_digest()}
 
 
 # Each name is that of a module beside this one, with a `run(job, output, resources)`.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from longtail.combination.arpa import ARPA_FILE, write_arpa
 from longtail.combination.kneser_ney import train_language_model
-from longtail.corpus.folder import raw_text
+from longtail.corpus.files import raw_text
 from longtail.lines import read_lines
 from longtail.steps.jobs import LanguageModelJob
 from longtail.steps.resources import Resources

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longtail.corpus.folder import read_references
+from longtail.corpus.files import read_references
 from longtail.evaluation.metrics import Measurements, Scorer
 from longtail.lines import read_lines
 from longtail.steps.jobs import MeasureJob

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from longtail.corpus.folder import raw_text
+from longtail.corpus.files import raw_text
 from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
 from longtail.steps.jobs import TextJob

@@ -8,56 +8,69 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from longtail.corpus.folder import reference_files
 from longtail.errors import LongtailError
-from longtail.provenance import digest
+from longtail.provenance import Provenance
+from longtail.result import Result
 from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
-from longtail.subwords.vocabulary import VOCABULARY_FILE
-from longtail.text.processor import processor_files
-from longtail.training.workspace import Identity, Workspace, link_tree
+from longtail.training.continuing import UpdatesPerEpoch
+from longtail.training.identity import Identity
+from longtail.training.settings import Training
+from longtail.training.starting import begin
+from longtail.training.workspace import Workspace, link_tree
 
 log = logging.getLogger(__name__)
 
 
 def run(job: TrainJob, output: Path, resources: Resources) -> None:
-    workspace = Workspace(job.workspace, identity_of(job))
+    workspace = workspace_of(job)
     if "LOCAL_RANK" in os.environ and "TORCHELASTIC_RUN_ID" in os.environ:
         _train_here(job, workspace, resources)
         return
     with workspace.held():
-        if workspace.finished.exists():
-            log.info("these settings and data were trained already, in %s", workspace.folder)
+        start = begin(workspace, update_counter(job))
+        log.info("this model %s (in %s)", start.message, workspace.folder)
+        if start.kind == "finished":
+            _claim_finished(job, workspace)
         elif resources.gpus > 1:
             _train_under_torchrun(job, output, resources)
         else:
             _train_here(job, workspace, resources)
-    if not workspace.finished.exists():
-        raise LongtailError("stopped by a signal; the same command will go on from the saved state")
-    link_tree(workspace.finished, output)
+        if not workspace.finished.exists():
+            raise LongtailError(
+                "stopped by a signal; the same command will go on from the saved state"
+            )
+        link_tree(workspace.finished, output)
 
 
 def identity_of(job: TrainJob) -> Identity:
-    """Content and not paths, and nothing of the test sets."""
+    fingerprint = job.fingerprint()
+    return Identity(settings=fingerprint.settings, data=fingerprint.data)
 
-    def encoded(name: str) -> list[Path]:
-        sides = [(job.source, "source"), *((folder, "target") for folder in job.targets.values())]
-        return [path for folder, side in sides for path in sorted(folder.glob(f"{name}.{side}.*"))]
 
-    data = {
-        "training data": encoded("train"),
-        "dev data": [*encoded("dev"), *reference_files(job.corpus, "dev")],
-        "vocabularies": [path / VOCABULARY_FILE for path in (job.source, *job.targets.values())],
-        "casing": [path for folder in job.texts.values() for path in processor_files(folder)],
-        "starting checkpoint": [job.start] if job.start else [],
-        "token weights": [job.weights] if job.weights else [],
-    }
-    paths = {"workspace", "corpus", "texts", "source", "targets", "start", "weights"}
-    settings = job.model_dump(mode="json", exclude=paths, exclude_defaults=True)
-    return Identity(
-        settings=settings | {"decoders": list(job.targets), "version": job.VERSION},
-        data={role: digest(files) for role, files in data.items() if files},
-    )
+def workspace_of(job: TrainJob) -> Workspace:
+    return Workspace(job.workspace, identity_of(job), job.store)
+
+
+def update_counter(job: TrainJob) -> UpdatesPerEpoch:
+    """Return a function that cuts the job's data into batches. Only calling it imports torch."""
+
+    def count_updates(settings: Training) -> int:
+        from longtail.steps.fitting import load_data
+
+        return load_data(job, "train").updates_per_epoch(settings)
+
+    return count_updates
+
+
+def _claim_finished(job: TrainJob, workspace: Workspace) -> None:
+    """Give this job's fingerprint to models that were stored without one, or under another."""
+    result, fingerprint = Result.in_folder(workspace.finished), workspace.identity.fingerprint
+    settings, provenance = job.model_dump(mode="json"), result.provenance()
+    if provenance and provenance.fingerprint == fingerprint:
+        return
+    provenance = provenance or Provenance.of(settings, fingerprint.data)
+    result.seal(provenance.model_copy(update={"settings": settings}), fingerprint)
 
 
 def _train_here(job: TrainJob, workspace: Workspace, resources: Resources) -> None:

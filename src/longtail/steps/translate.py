@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longtail.corpus.folder import raw_text
+from longtail.corpus.files import raw_text
 from longtail.decoding.translator import translate
 from longtail.lines import read_lines, write_lines
 from longtail.models.folder import TranslationModel

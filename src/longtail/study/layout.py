@@ -10,6 +10,8 @@ class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.logs = root / "logs"
+        self.store = root / "state"  # no rule declares it, so Snakemake never deletes it
+        self.lock = self.store / ".locks" / "study"
         self.prepared = root / "corpora" / ".prepared"
         self.scores = root / "scores.tsv"
         self.summary = root / "study.json"
@@ -37,8 +39,10 @@ class Layout:
         return self.root / "models" / corpus / model / f"seed{seed}"
 
     def state(self, corpus: str, model: str, seed: Seed) -> Path:
-        """No rule declares it, so Snakemake never deletes it."""
-        return self.root / "state" / corpus / model / f"seed{seed}"
+        return self.store / corpus / model / f"seed{seed}"
+
+    def earlier_weights(self, corpus: str, model: str) -> Path:
+        return self.store / corpus / model / "weights.json"
 
     def training_log(self, corpus: str, model: str, seed: Seed) -> Path:
         return self.logs / "train" / corpus / model / f"seed{seed}.log"

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain
 from statistics import fmean
 
-from longtail.corpus.folder import raw_text
+from longtail.corpus.files import raw_text
 from longtail.evaluation.metrics import Measurement, Measurements, Scorer, score_of_sum
 from longtail.evaluation.rarity import rarity_subsets
 from longtail.lines import read_lines

@@ -59,6 +59,7 @@ def from_recipe() -> Any:
 
 def names_as_keys(given: Any) -> Any:
     """A list of names stands for those keys, each with its defaults."""
+    given = [] if given is None else given  # a YAML key with nothing under it
     names = [given] if isinstance(given, str) else given
     is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)
     keyed = dict.fromkeys(names) if is_list else given

@@ -9,7 +9,9 @@ from longtail.lines import read_lines, write_lines
 from longtail.stored import Stored
 
 STATISTICS_FILE = "statistics.json"
-_COUNTS_FILE = "word-counts.tsv"
+SETTINGS_FILE = "text.json"
+TRUECASER_FILE = "truecaser.txt"
+WORD_COUNTS_FILE = "word-counts.tsv"
 
 
 class SetStatistics(BaseModel):
@@ -28,11 +30,15 @@ def prepared_text(folder: Path, name: str) -> Path:
     return folder / f"{name}.txt"
 
 
+def processor_files(folder: Path) -> list[Path]:
+    return [folder / SETTINGS_FILE, folder / TRUECASER_FILE]
+
+
 def save_word_counts(folder: Path, counts: Counter[str]) -> None:
-    write_lines(folder / _COUNTS_FILE, (f"{n}\t{word}" for word, n in counts.most_common()))
+    write_lines(folder / WORD_COUNTS_FILE, (f"{n}\t{word}" for word, n in counts.most_common()))
 
 
 def load_word_counts(folder: Path) -> Counter[str]:
     """Of the prepared training text."""
-    rows = (line.split("\t") for line in read_lines(folder / _COUNTS_FILE))
+    rows = (line.split("\t") for line in read_lines(folder / WORD_COUNTS_FILE))
     return Counter({word: int(count) for count, word in rows})

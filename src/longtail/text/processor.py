@@ -9,11 +9,9 @@ from sacremoses import MosesDetokenizer, MosesDetruecaser
 
 from longtail.corpus.settings import Casing
 from longtail.stored import Stored
+from longtail.text.folder import SETTINGS_FILE, TRUECASER_FILE
 from longtail.text.tokeniser import Tokeniser
 from longtail.text.truecaser import Truecaser
-
-_SETTINGS_FILE = "text.json"
-_TRUECASER_FILE = "truecaser.txt"
 
 _CHINESE = r"[\p{Han}\u3000-\u303f\uff00-\uffef“”‘’…—·]"
 _SPACE_BESIDE_CHINESE = regex.compile(rf"(?<={_CHINESE}) | (?={_CHINESE})")
@@ -55,18 +53,14 @@ class TextProcessor:
         return _SPACE_BESIDE_CHINESE.sub("", line) if self.language == "zh" else line
 
     def save(self, folder: Path) -> None:
-        _TextSettings(language=self.language, casing=self.casing).save(folder / _SETTINGS_FILE)
+        _TextSettings(language=self.language, casing=self.casing).save(folder / SETTINGS_FILE)
         if self.casing == "truecase":
-            self._truecaser.save(folder / _TRUECASER_FILE)
+            self._truecaser.save(folder / TRUECASER_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        settings = _TextSettings.load(folder / _SETTINGS_FILE)
+        settings = _TextSettings.load(folder / SETTINGS_FILE)
         processor = cls(settings.language, settings.casing)
         if settings.casing == "truecase":
-            processor._truecaser = Truecaser.load(folder / _TRUECASER_FILE)
+            processor._truecaser = Truecaser.load(folder / TRUECASER_FILE)
         return processor
-
-
-def processor_files(folder: Path) -> list[Path]:
-    return [folder / _SETTINGS_FILE, folder / _TRUECASER_FILE]

@@ -7,11 +7,15 @@ from pathlib import Path
 
 import torch
 
+from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel, load_weights
 from longtail.models.model import Model
+from longtail.provenance import Provenance
+from longtail.result import Result
 from longtail.stored import Stored
 from longtail.training.records import RECORD_FILE, TrainingRecord
-from longtail.training.state import load_state, remove_state, save_state
+from longtail.training.saved import STATE_FILES, has_checkpoints, write_checksum
+from longtail.training.state import load_state, save_state
 from longtail.training.trainer import Trainer
 from longtail.training.workspace import Workspace, link_tree
 
@@ -21,6 +25,7 @@ log = logging.getLogger(__name__)
 class Checkpoints:
     def __init__(self, workspace: Workspace, model: TranslationModel, trainer: Trainer) -> None:
         self._workspace, self._model, self._trainer = workspace, model, trainer
+        self._average_last = trainer.settings.average_last
         self._needed_before: set[int] = set()  # by the state before the newest
 
     def resume(self) -> TrainingRecord | None:
@@ -29,38 +34,50 @@ class Checkpoints:
             return None
         record, tensors = state
         self._trainer.restore(tensors)
-        self._needed_before = self._needed(record)
+        self._needed_before = record.needed_checkpoints(self._average_last)
         log.info("resuming after step %d", record.step)
         return record
 
     def save_model(self, step: int) -> None:
         self._model.save(self._workspace.checkpoint(step))
+        write_checksum(self._workspace.checkpoint(step))
 
     def save_state(self, record: TrainingRecord) -> None:
         save_state(self._workspace.folder, record, self._trainer.tensors())
-        self._workspace.prune(self._needed(record) | self._needed_before)
-        self._needed_before = self._needed(record)
+        needed = record.needed_checkpoints(self._average_last)
+        self._workspace.prune(needed | self._needed_before)
+        self._needed_before = needed
 
     def finish(self, record: TrainingRecord, beside: Mapping[str, Stored]) -> None:
-        """Leave best/, last/ and average/ in the workspace's finished folder, and nothing else."""
-        workspace = self._workspace
+        """Write best/, last/ and average/ in the workspace's finished folder.
+
+        The newest state and its checkpoints stay, so that a larger budget can go on from them.
+        The models share no file with these, and so can be rebuilt from them if they are damaged.
+        """
+        workspace, network = self._workspace, self._model.network
+        if not has_checkpoints(workspace, record, self._average_last):
+            raise LongtailError(f"a checkpoint in {workspace.folder} is damaged; run again")
         partial = workspace.folder / "finished.partial"
         shutil.rmtree(partial, ignore_errors=True)
-        link_tree(workspace.checkpoint(record.best_step), partial / "best")
-        link_tree(workspace.checkpoint(record.step), partial / "last")
-        load_average(self._model.network, list(map(workspace.checkpoint, self._averaged(record))))
+
+        load_weights(network, workspace.checkpoint(record.step))
+        self._model.save(partial / "last")
+        if record.best_step == record.step:
+            link_tree(partial / "last", partial / "best")
+        else:
+            load_weights(network, workspace.checkpoint(record.best_step))
+            self._model.save(partial / "best")
+        averaged = record.averaged_steps(self._average_last)
+        load_average(network, list(map(workspace.checkpoint, averaged)))
         self._model.save(partial / "average")
+
         for name, stored in {RECORD_FILE: record, **beside}.items():
             stored.save(partial / name)
+        for stored in beside.values():
+            if isinstance(stored, Provenance):
+                Result.in_folder(partial).seal(stored, workspace.identity.fingerprint)
         partial.rename(workspace.finished)
-        remove_state(workspace.folder)
-        workspace.prune(keep=())
-
-    def _averaged(self, record: TrainingRecord) -> list[int]:
-        return [v.step for v in record.validations[-self._trainer.settings.average_last :]]
-
-    def _needed(self, record: TrainingRecord) -> set[int]:
-        return {record.best_step, *self._averaged(record)}
+        (workspace.folder / STATE_FILES[1]).unlink(missing_ok=True)
 
 
 @torch.no_grad()

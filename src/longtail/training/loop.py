@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from statistics import fmean
 
 import numpy as np
 import torch
@@ -49,6 +48,7 @@ def fit(
     if record.finished:
         return record
     record.device, record.dtype = device.type, str(trainer.dtype).removeprefix("torch.")
+    record.updates_per_epoch = per_epoch
     meter, saved_at = Meter(record, total_steps, ranks), time.monotonic()
     remaining = islice(data.updates(settings, seed, record.step), total_steps - record.step)
     for update in data.load(remaining, device, ranks):
@@ -109,14 +109,6 @@ def _validate(
             step=record.step, tokens=record.tokens, learning_rate=rate, loss=loss, bleu=bleu
         )
 
-    def merit(validation: Validation) -> float:
-        by_bleu = trainer.settings.validation_metric == "bleu"
-        return fmean(validation.bleu.values()) if by_bleu else -fmean(validation.loss.values())
-
-    record.validations.append(trainer.ranks.from_leader(measure))
-    record.best_step = max(record.validations, key=merit).step
-    record.plateaus += record.best_step != record.step
-    since_best = sum(validation.step > record.best_step for validation in record.validations)
-    if since_best == trainer.settings.patience:
-        log.info("stopping: no new best in %d validations", since_best)
-        record.finished = True
+    record.add_validation(trainer.ranks.from_leader(measure), trainer.settings)
+    if record.validations_since_best == trainer.settings.patience:
+        log.info("stopping: no new best in %d validations", record.validations_since_best)

@@ -19,6 +19,8 @@ from longtail.training.records import (
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_LOG_LINES = 10
+# This is generous, as a network file system shows changes late.
+_SILENT_SECONDS = 18 * SECONDS_BETWEEN_HEARTBEATS
 
 
 class Monitor:
@@ -72,6 +74,18 @@ class Monitor:
                 (self._folder / HEARTBEAT_FILE).touch()
             if self._ended.wait(SECONDS_BETWEEN_HEARTBEATS):
                 return
+
+
+def is_training(state: Path) -> bool:
+    with suppress(OSError):
+        return time.time() - (state / HEARTBEAT_FILE).stat().st_mtime < _SILENT_SECONDS
+    return False
+
+
+def last_progress(state: Path) -> Progress | None:
+    with suppress(LongtailError):
+        return Progress.load(state / PROGRESS_FILE)
+    return None
 
 
 def _summary_writer(folder: Path) -> Any:

@@ -1,15 +1,21 @@
 """What a training says about itself, while it runs and afterwards. Needs no torch."""
 
 from datetime import timedelta
+from statistics import fmean
+from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
+from longtail.models.settings import Precision
 from longtail.stored import Stored
+from longtail.training.settings import Training
 
 RECORD_FILE = "training.json"
 PROGRESS_FILE = "progress.json"
 HEARTBEAT_FILE = "heartbeat"
 SECONDS_BETWEEN_HEARTBEATS = 5
+
+PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}
 
 
 class Progress(Stored):
@@ -44,7 +50,23 @@ class WeightSummary(BaseModel):
     largest: float
 
 
+class BatchSize(BaseModel):
+    """The batches that a training had before it ran out of memory."""
+
+    until_step: int
+    batch_tokens: int | None
+    batch_sentences: int | None
+    accumulate: int
+
+    def __str__(self) -> str:
+        size = f"{self.batch_tokens} tokens" if self.batch_tokens else None
+        size = size or f"{self.batch_sentences} sentences"
+        return f"{self.accumulate} × {size} until update {self.until_step:,}"
+
+
 class TrainingRecord(Stored):
+    FORMAT: ClassVar[int] = 2
+
     parameters: int
     device: str = ""
     dtype: str = ""
@@ -56,3 +78,36 @@ class TrainingRecord(Stored):
     plateaus: int = 0  # validations without a new best
     validations: list[Validation] = Field(default_factory=list)
     weightings: dict[str, WeightSummary] = Field(default_factory=dict)  # by decoder
+    updates_per_epoch: int = 0  # format 1 has none
+    earlier_batches: list[BatchSize] = Field(default_factory=list)
+
+    @property
+    def precision(self) -> Precision:
+        """The precision that the training runs in, which is what `auto` was resolved to."""
+        return PRECISIONS.get(self.dtype, "auto")
+
+    def add_validation(self, validation: Validation, settings: Training) -> None:
+        """Note which checkpoint is now the best, and whether the patience has run out."""
+
+        def merit(candidate: Validation) -> float:
+            if settings.validation_metric == "bleu":
+                return fmean(candidate.bleu.values())
+            return -fmean(candidate.loss.values())
+
+        self.validations.append(validation)
+        self.best_step = max(self.validations, key=merit).step
+        if self.best_step != validation.step:
+            self.plateaus += 1
+        if self.validations_since_best == settings.patience:
+            self.finished = True
+
+    @property
+    def validations_since_best(self) -> int:
+        return sum(validation.step > self.best_step for validation in self.validations)
+
+    def averaged_steps(self, average_last: int) -> list[int]:
+        return [validation.step for validation in self.validations[-average_last:]]
+
+    def needed_checkpoints(self, average_last: int) -> set[int]:
+        """Return the steps whose checkpoints would make the three models, were it to end now."""
+        return {self.best_step, *self.averaged_steps(average_last)} if self.validations else set()

@@ -13,14 +13,13 @@ from torch import Tensor
 from longtail.errors import LongtailError
 from longtail.stored import flush_to_disk
 from longtail.training.records import TrainingRecord
+from longtail.training.saved import STATE_FILES
 
 log = logging.getLogger(__name__)
 
-_FILES = ("state.safetensors", "state.previous.safetensors")
-
 
 def save_state(folder: Path, record: TrainingRecord, tensors: Mapping[str, Tensor]) -> None:
-    newest, previous = (folder / name for name in _FILES)
+    newest, previous = (folder / name for name in STATE_FILES)
     partial = folder / "state.partial"
     on_host = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     try:
@@ -39,7 +38,7 @@ def save_state(folder: Path, record: TrainingRecord, tensors: Mapping[str, Tenso
 
 
 def load_state(folder: Path) -> tuple[TrainingRecord, dict[str, Tensor]] | None:
-    for path in filter(Path.exists, (folder / name for name in _FILES)):
+    for path in filter(Path.exists, (folder / name for name in STATE_FILES)):
         try:
             with safe_open(path, framework="pt") as stored:
                 tensors = {name: stored.get_tensor(name) for name in stored.offset_keys()}
@@ -52,11 +51,6 @@ def load_state(folder: Path) -> tuple[TrainingRecord, dict[str, Tensor]] | None:
         # Or the next save would put it in place of the good state before it.
         path.replace(path.with_suffix(".damaged"))
     return None
-
-
-def remove_state(folder: Path) -> None:
-    for path in folder.glob("state.*"):
-        path.unlink()
 
 
 def _checksum(tensors: Mapping[str, Tensor]) -> str:

@@ -1,103 +1,122 @@
 """The folder in which a training keeps its work, whatever Snakemake does to its outputs.
 
-Each set of settings and data has a folder of its own, named by their hash. So state from others
-is never resumed and never lost, and going back to earlier settings finds their work again.
+Each set of settings and data has a folder of its own, named after its fingerprint. So work is
+never overwritten, and going back to earlier settings finds their work again.
 """
 
-import hashlib
-import json
-import logging
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Self
 
-from filelock import FileLock, Timeout
+from longtail.errors import LongtailError, NewerFormatError
+from longtail.locks import held
+from longtail.training.identity import IDENTITY_FILE, Identity
 
-from longtail.stored import Stored
-
-log = logging.getLogger(__name__)
-
-_IDENTITY_FILE = "identity.json"
-
-
-class Identity(Stored):
-    settings: dict[str, Any]
-    data: dict[str, str]  # hashes, by role
+# Where a study's store keeps its trainings: <corpus>/<model>/seed<n>/<fingerprint>.
+_SEED_FOLDERS = "*/*/seed*"
+_FINGERPRINT = "[0-9a-f]" * 16
+# A forced run leaves this file beside a training's workspaces. The training moves it into its
+# own, so that a second attempt resumes and does not start yet again.
+FORCED_FILE = "forced"
+SET_ASIDE = "replaced-"  # starts the name of a workspace that is never looked up again
 
 
 class Workspace:
-    def __init__(self, parent: Path, identity: Identity) -> None:
-        text = json.dumps(identity.model_dump(mode="json"), sort_keys=True)
-        self.identity = identity
-        self.folder = parent / hashlib.sha256(text.encode()).hexdigest()[:16]
-        self.finished = self.folder / "finished"
+    def __init__(self, parent: Path, identity: Identity, store: Path | None = None) -> None:
+        """A new workspace goes in `parent`. One that exists is found anywhere in the `store`."""
+        self.identity, self.parent = identity, parent
+        self.store = store if store and parent.is_relative_to(store) else None
+        self.folder = self._locate()
+
+    @classmethod
+    def at(cls, folder: Path, identity: Identity) -> Self:
+        workspace = cls.__new__(cls)
+        workspace.identity, workspace.parent, workspace.store = identity, folder.parent, None
+        workspace.folder = folder
+        return workspace
+
+    @property
+    def finished(self) -> Path:
+        """The folder that the training's three models go in."""
+        return self.folder / "finished"
+
+    def checkpoint(self, step: int) -> Path:
+        return self.folder / f"step{step}"
+
+    def others(self) -> list["Workspace"]:
+        """Return the study's other workspaces, starting with those of the same model and seed."""
+        return [other for other in self._all() if other.folder != self.folder]
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """A training can outlive a killed Snakemake, and two must not share its state."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder.with_suffix(".lock"))
-        with suppress(NotImplementedError):  # some cluster file systems have no locks
-            try:
-                lock.acquire(timeout=0)
-            except Timeout:
-                log.warning("another process is running this training; waiting for it")
-                lock.acquire()
-        try:
-            self._create()
+        lock = (self.store or self.parent) / ".locks" / self.identity.fingerprint.key
+        with held(lock, "this training"):
+            self.folder = self._locate()  # the last holder may have made it under another name
+            self.create()
             yield
-        finally:
-            lock.release()
 
-    def _create(self) -> None:
-        if (self.folder / _IDENTITY_FILE).exists():
-            return
-        if others := list(self.folder.parent.glob(f"*/{_IDENTITY_FILE}")):
-            latest = max(others, key=lambda path: path.parent.stat().st_mtime)
-            changes = "; ".join(_changes(Identity.load(latest), self.identity))
-            log.warning(
-                "starting afresh, as %s. Earlier work is set aside in %s", changes, latest.parent
-            )
-        self.identity.save(self.folder / _IDENTITY_FILE)
+    def create(self) -> None:
+        if not _identity_in(self.folder):
+            self.identity.save(self.folder / IDENTITY_FILE)
 
-    def checkpoint(self, step: int) -> Path:
-        return self.folder / f"step{step}"
+    def set_aside(self) -> None:
+        """Start again with an empty folder. `longtail clean` removes the old one."""
+        if any(path.name != IDENTITY_FILE for path in self.folder.iterdir()):
+            self.folder.rename(self.folder.with_name(f"{SET_ASIDE}{time.time_ns():x}"))
+            self.create()
 
     def prune(self, keep: Collection[int]) -> None:
         for folder in set(self.folder.glob("step*")) - set(map(self.checkpoint, keep)):
             shutil.rmtree(folder)
 
+    def _all(self) -> Iterator["Workspace"]:
+        elsewhere = set(seed_folders(self.store)) - {self.parent} if self.store else set()
+        return workspaces_in([self.parent, *sorted(elsewhere)])
+
+    def _locate(self) -> Path:
+        same = [other for other in self._all() if other.identity == self.identity]
+        if not same:
+            return self.parent / self.identity.fingerprint.key
+        forced = [other for other in same if (other.folder / FORCED_FILE).exists()]
+        return max(forced or same, key=lambda other: other.finished.exists()).folder
+
+
+def seed_folders(store: Path) -> list[Path]:
+    return sorted(store.glob(_SEED_FOLDERS))
+
+
+def workspaces_in(parents: Iterable[Path]) -> Iterator[Workspace]:
+    for parent in parents:
+        for folder in sorted(parent.glob(_FINGERPRINT)):
+            if identity := _identity_in(folder):
+                yield Workspace.at(folder, identity)
+
+
+def _identity_in(folder: Path) -> Identity | None:
+    try:
+        return Identity.load(folder / IDENTITY_FILE)
+    except NewerFormatError:
+        raise
+    except LongtailError:
+        return None
+
 
 def link_tree(source: Path, destination: Path) -> None:
-    """A copy that takes no room, where the file system has hard links."""
-
-    def link(original: str, copy: str) -> None:
-        try:
-            os.link(original, copy)
-        except OSError:
-            shutil.copy(original, copy)
-
+    """Make a copy that takes no room, where the file system has hard links."""
+    partial = destination.with_name(f".{destination.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    shutil.copytree(source, partial, copy_function=_link_or_copy)
     shutil.rmtree(destination, ignore_errors=True)
-    shutil.copytree(source, destination, copy_function=link)
+    partial.rename(destination)
 
 
-def _changes(old: Identity, new: Identity) -> Iterator[str]:
-    before, after = (dict(_flat(identity.settings)) for identity in (old, new))
-    for key in sorted(before.keys() | after.keys()):
-        if before.get(key) != after.get(key):
-            values = (settings.get(key, "its default") for settings in (before, after))
-            yield "{} changed from {} to {}".format(key, *values)
-    for role in sorted(old.data.keys() | new.data.keys()):
-        if old.data.get(role) != new.data.get(role):
-            yield f"the {role} changed"
-
-
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+def _link_or_copy(original: str, copy: str) -> None:
+    with suppress(OSError):
+        os.link(original, copy)
+        return
+    shutil.copy(original, copy)

@@ -4,7 +4,6 @@ cores: all
 resources:
   gpu: 2 # how many the machine has
 keep-going: true
-rerun-incomplete: true
 set-threads:
   train: 2
   translate: 2

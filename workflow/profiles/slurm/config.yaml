@@ -5,7 +5,6 @@ cores: 800 # over all jobs
 local-cores: 2 # downloads, scoring and the report run on the submit host
 latency-wait: 60
 keep-going: true
-rerun-incomplete: true
 # A training saves its state as its time limit nears, and the next attempt goes on from there.
 retries: 5
 

@@ -1,0 +1,85 @@
+"""Where a system and its control were not trained alike, so that a reader is told."""
+
+from collections.abc import Iterator
+from statistics import fmean
+from typing import NamedTuple
+
+from longtail.study.experiment import Experiment
+from longtail.study.summary import CorpusSummary
+from longtail.training.records import TrainingRecord
+
+UNEQUAL_MARK = "‡"
+
+
+class _History(NamedTuple):
+    """The trainings behind a system: each of its models, after those that it starts from."""
+
+    budgets: set[tuple[object, ...]]  # as the study sets them, for each model
+    updates: int  # as they turned out, on average over its models and the seeds
+    precisions: dict[int, set[tuple[str, ...]]]  # by seed, for each model
+
+
+class Fairness:
+    def __init__(self, experiment: Experiment, summary: CorpusSummary) -> None:
+        self._experiment, self._winners = experiment, summary.winners
+        self._records = {(run.model, run.seed): run.record for run in summary.trainings}
+        self.unequal: dict[str, str] = {}  # says, for a system, how its training differs
+        self.warnings: list[str] = []
+        for name, system in experiment.systems.items():
+            if system.against:
+                self._compare(name, system.against)
+        self.warnings += self._changed_batches()
+
+    def _compare(self, system: str, control: str) -> None:
+        seeds = self._experiment.seeds_of(system)
+        own, other = self._history(system, seeds), self._history(control, seeds)
+        # Under one budget, early stopping or another vocabulary may fairly change the count.
+        if own.budgets != other.budgets and own.updates != other.updates:
+            self.unequal[system] = (
+                f"{system} has had {own.updates:,} updates, "
+                f"against {other.updates:,} for its control {control}"
+            )
+            self.warnings.append(f"{self.unequal[system]}.")
+        for seed in seeds:
+            used = [
+                " then ".join(dict.fromkeys(stage for chain in sorted(chains) for stage in chain))
+                for chains in (own.precisions[seed], other.precisions[seed])
+            ]
+            if used[0] != used[1]:
+                self.warnings.append(
+                    f"With seed {seed}, {system} was trained in {used[0]} and its control "
+                    f"{control} in {used[1]}. Set 'precision' to train both alike."
+                )
+
+    def _history(self, system: str, seeds: tuple[int, ...]) -> _History:
+        models = self._experiment.outputs[self._winners[system]].models
+        chains = [self._with_origins(model) for model in models]
+
+        def records(chain: list[str], seed: int) -> list[TrainingRecord]:
+            return [self._records[model, seed] for model in chain]
+
+        totals = [sum(r.step for r in records(chain, seed)) for chain in chains for seed in seeds]
+        return _History(
+            budgets={tuple(map(self._budget, chain)) for chain in chains},
+            updates=round(fmean(totals)),
+            precisions={
+                seed: {tuple(r.precision for r in records(chain, seed)) for chain in chains}
+                for seed in seeds
+            },
+        )
+
+    def _with_origins(self, model: str) -> list[str]:
+        start = self._experiment.models[model].start
+        return [*self._with_origins(start), model] if start else [model]
+
+    def _budget(self, model: str) -> tuple[int | None, ...]:
+        training = self._experiment.models[model].training
+        return training.steps, training.epochs, training.patience
+
+    def _changed_batches(self) -> Iterator[str]:
+        for (model, seed), record in self._records.items():
+            if record.earlier_batches:
+                yield (
+                    f"With seed {seed}, {model} had other batches than the study now sets: "
+                    f"{', then '.join(map(str, record.earlier_batches))}."
+                )

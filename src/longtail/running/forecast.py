@@ -1,0 +1,130 @@
+"""What the next run will do, and why. Dry runs, `longtail status` and the run itself use it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from longtail.running.freshness import Fault, fault_of, replaced_copy
+from longtail.running.tasks import Task
+from longtail.steps.jobs import TrainJob
+from longtail.steps.resources import RunOptions
+from longtail.steps.train import identity_of, update_counter
+from longtail.training.identity import Identity
+from longtail.training.starting import Start, find_start, may_be_of_use
+from longtail.training.workspace import Workspace, seed_folders, workspaces_in
+
+Kind = Literal[
+    "runs",  # it has a fault of its own
+    "follows",  # an input will change, so it runs unless what it reads stays the same
+    "checked",  # an input is only being restored, so it should not have to run
+    "linked",  # a training that is stored already, and needs no job
+]
+
+
+class Outlook(NamedTuple):
+    kind: Kind
+    reason: str
+    alters_result: bool
+    start: Start | None = None  # of a training
+
+    def __str__(self) -> str:
+        return f"{self.reason}; it {self.start.message}" if self.start else self.reason
+
+
+Forecast = dict[Task, Outlook]  # a fresh task has no entry
+
+
+def forecast(tasks: Iterable[Task], options: RunOptions, forced: Collection[Task] = ()) -> Forecast:
+    found: Forecast = {}
+    for task in tasks:
+        pending = {needed: found[needed] for needed in task.needs if needed in found}
+        fault = replaced_copy(task, options) or fault_of(task, inputs_are_final=not pending)
+        if task in forced:
+            fault = Fault("it was forced", bool(fault and fault.alters_result))
+        if outlook := _outlook(fault, pending):
+            is_training = isinstance(task.job, TrainJob)
+            found[task] = _with_start(task, outlook, pending, forced) if is_training else outlook
+    return found
+
+
+def _outlook(fault: Fault | None, pending: Forecast) -> Outlook | None:
+    altered = [task for task, outlook in pending.items() if outlook.alters_result]
+    if fault:
+        return Outlook("runs", fault.reason, fault.alters_result or bool(altered))
+    if altered:
+        return Outlook("follows", f"{altered[0].output} will be remade", alters_result=True)
+    if pending:
+        return Outlook("checked", f"{next(iter(pending)).output} may come out changed", False)
+    return None
+
+
+def _with_start(
+    task: Task, outlook: Outlook, pending: Forecast, forced: Collection[Task]
+) -> Outlook:
+    """Add where the training will start from."""
+    assert isinstance(task.job, TrainJob)
+    if task in forced:
+        return outlook._replace(start=Start("nothing", "starts from nothing"))
+    if job := _with_known_inputs(task.job, pending):
+        start = find_start(
+            Workspace(job.workspace, identity_of(job), job.store), update_counter(job)
+        )
+        if start.kind == "finished":
+            return Outlook("linked", outlook.reason, _differs_from_output(task, start), start)
+        return outlook._replace(start=start)
+    if outlook.kind == "checked":
+        return outlook._replace(start=Start("finished", "is kept unless that happens"))
+    return outlook._replace(start=_likely_start(task, task.job, pending))
+
+
+def _with_known_inputs(job: TrainJob, pending: Forecast) -> TrainJob | None:
+    """Return the job if all that it reads exists now, be it a base model still in the store."""
+    for outlook in pending.values():
+        if not (outlook.kind == "linked" and outlook.start and outlook.start.source and job.start):
+            return None
+        job = job.model_copy(update={"start": outlook.start.source.finished / job.start.name})
+    return job
+
+
+def _differs_from_output(task: Task, start: Start) -> bool:
+    assert start.source
+    stored = task.result.in_folder(start.source.finished).provenance()
+    linked = task.result.provenance()
+    return bool(stored and linked and stored.files != linked.files)
+
+
+def _likely_start(task: Task, job: TrainJob, pending: Forecast) -> Start:
+    """Say what can be said before the training's data has been made."""
+    provenance = task.result.provenance()
+    if provenance and not any(outlook.alters_result for outlook in pending.values()):
+        identity = Identity(settings=job.settings, data=provenance.inputs)
+        with_same_data = find_start(
+            Workspace(job.workspace, identity, job.store), update_counter(job)
+        )
+        return Start(with_same_data.kind, f"{with_same_data.message}, if its data stays the same")
+    stored = workspaces_in(seed_folders(job.store) if job.store else [job.workspace])
+    if any(may_be_of_use(other.identity.settings, job.settings) for other in stored):
+        return Start("nothing", "starts from nothing, unless its data comes out as it once was")
+    return Start("nothing", "starts from nothing")
+
+
+def describe(found: Mapping[Task, Outlook]) -> str:
+    """List each training, and the other jobs by step and reason."""
+    trainings, groups = [], Counter[tuple[str, str]]()
+    for task, outlook in found.items():
+        is_new = not task.output.exists() and task.step not in ("scores", "report")
+        reason = "not made yet" if is_new and outlook.kind == "runs" else outlook.reason
+        if task.step == "train":
+            corpus, model, seed = task.keys
+            trainings.append(
+                f"  {model} ({corpus}, seed {seed}): {outlook._replace(reason=reason)}"
+            )
+        elif outlook.kind == "runs":
+            groups[task.step, reason] += 1
+        elif outlook.kind == "follows":
+            groups[task.step, "an input will be remade; skipped if it comes out the same"] += 1
+    others = [f"  {step} ({count}): {reason}" for (step, reason), count in groups.items()]
+    if checked := sum(o.kind == "checked" and t.step != "train" for t, o in found.items()):
+        others.append(f"  {checked} more only if a restored input comes out changed")
+    sections = {"Trainings:": trainings, "Other jobs:": others}
+    return "\n".join(line for title, own in sections.items() if own for line in (title, *own))

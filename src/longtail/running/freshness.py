@@ -1,0 +1,80 @@
+"""Whether a result is whole, and was made from the settings and the inputs that it has now."""
+
+from typing import NamedTuple
+
+from longtail.corpus.parts import Wheel
+from longtail.digests import file_digest
+from longtail.fingerprint import Fingerprint
+from longtail.running import unhashed
+from longtail.running.tasks import Task
+from longtail.steps.jobs import DownloadJob
+from longtail.steps.resources import RunOptions
+
+
+class Fault(NamedTuple):
+    """Why a result has to be made again."""
+
+    reason: str
+    alters_result: bool = False  # a damaged result, by contrast, should come back as it was
+
+
+def fault_of(task: Task, inputs_are_final: bool = True) -> Fault | None:
+    """Return None for a fresh result. Inputs that are yet to be remade are not compared."""
+    if missing := [path for path in task.result.paths if not path.exists()]:
+        return Fault(f"{missing[0]} is missing")
+    if isinstance(task.job, DownloadJob):
+        return _fault_of_download(task, task.job)
+    if not (provenance := task.result.provenance()):
+        return Fault("nothing records what made it")
+
+    recorded = provenance.fingerprint or unhashed.recorded_fingerprint(task, provenance)
+    if not recorded:
+        return Fault("an earlier release made it")
+    try:
+        current = Fingerprint(settings=task.job.settings, data=recorded.data)
+        if inputs_are_final and provenance.fingerprint:
+            current = task.job.fingerprint()
+        elif inputs_are_final:
+            current.data = unhashed.input_hashes(task)
+    except OSError as error:
+        return Fault(f"{error.filename}: {error.strerror}", alters_result=True)
+    if not recorded.matches(current):
+        return Fault(", ".join(recorded.changes(current)), alters_result=True)
+
+    if provenance.fingerprint:
+        damage = task.result.damage(provenance)
+    else:
+        damage = unhashed.doubt_about(task, inputs_are_final)
+    return Fault(damage) if damage else None
+
+
+def replaced_copy(task: Task, options: RunOptions) -> Fault | None:
+    """Notice a new file in `local_copies`, where no checksum says what a download must hold."""
+    if not (isinstance(task.job, DownloadJob) and options.local_copies and task.output.exists()):
+        return None
+    copy = options.local_copies / task.output.name
+    if _checksum(task.job) or not copy.is_file() or file_digest(copy) == file_digest(task.output):
+        return None
+    return Fault(f"the file {copy} changed", alters_result=True)
+
+
+def add_hashes(task: Task) -> None:
+    """Give a fingerprint to a fresh result that has none, so that it is checked exactly."""
+    provenance = task.result.provenance()
+    if provenance and not provenance.fingerprint:
+        task.result.seal(provenance, task.job.fingerprint())
+
+
+def _fault_of_download(task: Task, job: DownloadJob) -> Fault | None:
+    """A file that was put in place by hand has no record, and is taken as it is."""
+    if checksum := _checksum(job):
+        algorithm, _, expected = checksum.partition(":")
+        is_whole = file_digest(task.output, algorithm) == expected
+        return None if is_whole else Fault(f"{task.output} does not have its checksum")
+    provenance = task.result.provenance()
+    damage = provenance and task.result.damage(provenance)
+    return Fault(damage) if damage else None
+
+
+def _checksum(job: DownloadJob) -> str | None:
+    return f"sha256:{job.wanted.sha256}" if isinstance(job.wanted, Wheel) else job.wanted.checksum
