@@ -10,7 +10,16 @@ import torch
 
 from benchmarks.measuring import SCRATCH, rows_of
 
-BENCHMARKS = ["transformer", "weighted", "cgru", "decoding", "cuda", "combination", "preparation"]
+BENCHMARKS = [
+    "transformer",
+    "weighted",
+    "cgru",
+    "decoding",
+    "cuda",
+    "combination",
+    "preparation",
+    "idle",
+]
 TABLE = Path("results/bench.tsv")
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -43,8 +43,8 @@ def _prepare(pairs: int) -> tuple[float, float]:
     """Seconds, and the gigabytes of the largest process, for Transformer base with 32K merges."""
     shutil.rmtree(folder := SCRATCH / "preparation", ignore_errors=True)
     for side, language in enumerate(("en", "de")):
-        write_lines(folder / f"train.{language}", _lines(pairs, side, seed=0))
-        write_lines(folder / f"dev.{language}", _lines(2, side, seed=1))
+        write_lines(folder / f"train.{language}", generated_lines(pairs, side, seed=0))
+        write_lines(folder / f"dev.{language}", generated_lines(2, side, seed=1))
     (folder / "study.yaml").write_text(yaml.safe_dump(_STUDY))
     target = Path("results/study/models/generated/baseline/seed1")
     command = [sys.executable, "-m", "longtail", "run", target, "--configfile", "study.yaml"]
@@ -58,7 +58,7 @@ def _prepare(pairs: int) -> tuple[float, float]:
     return seconds, gigabytes
 
 
-def _lines(count: int, side: int, seed: int) -> Iterator[str]:
+def generated_lines(count: int, side: int, seed: int) -> Iterator[str]:
     """Words of Zipfian frequency, the rarer the longer, with commas, quotes and a full stop."""
     letters = np.random.default_rng(side).integers(97, 123, (_TYPES, 12), np.uint8)
     words = [

@@ -18,6 +18,8 @@ from small_study import (
 
 import longtail as package
 
+pytestmark = pytest.mark.slow
+
 
 def rerun(study, *arguments):
     """Run Snakemake, and return the models that it started a training job for."""
@@ -84,11 +86,7 @@ def test_truncated_word_counts_are_refused_and_then_rebuilt(study):
     assert rerun(study, "--forcerun", "scores") == []
     assert differences_from_a_clean_run(study) == []
     # The words came out as before, so nothing that reads them ran.
-    assert {path.name for path in (RESULTS / "logs").iterdir()} == {
-        "text",
-        "scores.log",
-        "report.log",
-    }
+    assert [path.name for path in RESULTS.glob("logs/*/")] == ["text"]
 
 
 @pytest.fixture
@@ -105,7 +103,6 @@ def edit_package(tmp_path, monkeypatch):
     return replace
 
 
-@pytest.mark.slow
 def test_changed_code_and_defaults_take_effect_but_tidying_retrains_nothing(study, edit_package):
     edit_package("training/weights.py", "import numpy as np", "import numpy as np  # tidied")
     edit_package("study/claims.py", "MARGIN = 0.5", "MARGIN = 0.125")

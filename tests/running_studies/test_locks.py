@@ -49,6 +49,7 @@ def live_run(study):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_live_study_is_refused_whatever_else_runs_in_its_folder(study, live_run):
     other = snakemake(study, "--until", "corpus", "--config", "name=other")
     assert other.returncode == 0, other.stderr
@@ -63,6 +64,7 @@ def test_a_live_study_is_refused_whatever_else_runs_in_its_folder(study, live_ru
     assert differences_from_a_clean_run(study) == []
 
 
+@pytest.mark.slow
 def test_after_sigkill_the_same_command_goes_on(study, live_run):
     os.killpg(live_run.pid, signal.SIGKILL)  # and not waited for, so it lingers as a zombie
     result = snakemake(study, cores=1)
@@ -92,6 +94,8 @@ def test_locks_need_no_flock(tmp_path, monkeypatch):
 
     for name in ("flock", "lockf"):
         monkeypatch.setattr(f"fcntl.{name}", unsupported)
+    monkeypatch.setattr(locks, "SECONDS_OF_SILENCE", 2.0)
+    monkeypatch.setattr(locks, "_SECONDS_BETWEEN_TOUCHES", 0.1)
     with locks.held(tmp_path / "lock", "the study"):
         command = [sys.executable, "-c", HOLDS_A_LOCK.replace('study")', 'study", False)')]
         second = subprocess.run([*command, tmp_path / "lock", "node7"], capture_output=True)

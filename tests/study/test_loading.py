@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
-from running import jobs_of
 
 from longtail.errors import LongtailError
+from longtail.running.tasks import tasks_of
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.study.schema import Study
@@ -109,7 +109,7 @@ def test_shipped_studies_load_and_survive_the_trip_to_a_script(path):
     study = load_study([path])
     assert Study.model_validate_json(study.model_dump_json()).model_dump() == study.model_dump()
     plan = Plan(study)
-    for _, job, _ in jobs_of(plan):
+    for job in (task.job for task in tasks_of(plan)):
         assert job.model_validate_json(job.json_text).model_dump() == job.model_dump()
 
 

@@ -36,8 +36,8 @@ class Results:
             )
         self.plan = Plan(self.summary.study, folder)
         self._fairness = {
-            name: Fairness(experiment, self.summary.corpora[name])
-            for name, experiment in self.plan.experiments.items()
+            name: Fairness(self.plan.experiments[name], own)
+            for name, own in self.summary.corpora.items()
         }
         self.examples = Examples.load(layout.examples).corpora if layout.examples.exists() else {}
         # As text, or a corpus named "NA" and a test set named "2016" would not be found again.
@@ -71,7 +71,8 @@ class Results:
 
     def unequal_mark(self, corpus: str, system: str) -> str:
         """Mark a contrast whose control has had more or less training."""
-        return UNEQUAL_MARK if system in self._fairness[corpus].unequal else ""
+        fairness = self._fairness.get(corpus)
+        return UNEQUAL_MARK if fairness and system in fairness.unequal else ""
 
     def unequal_note(self, systems: Collection[str] | None = None) -> str:
         """Explain the marks on these systems, or on all, in a sentence that ends a caption."""

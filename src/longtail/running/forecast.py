@@ -126,5 +126,5 @@ def describe(found: Mapping[Task, Outlook]) -> str:
     others = [f"  {step} ({count}): {reason}" for (step, reason), count in groups.items()]
     if checked := sum(o.kind == "checked" and t.step != "train" for t, o in found.items()):
         others.append(f"  {checked} more only if a restored input comes out changed")
-    sections = {"Trainings:": trainings, "Other jobs:": others}
+    sections = {"Models:": trainings, "Other jobs:": others}
     return "\n".join(line for title, own in sections.items() if own for line in (title, *own))
