@@ -1,4 +1,4 @@
-"""A Transformer as a CTranslate2 model."""
+"""Exports a Transformer as a CTranslate2 model."""
 
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,7 @@ def export(model: TranslationModel, folder: Path) -> None:
 
 
 def _stack(spec: Any, embedding: Any, stack: Any, settings: TransformerSettings) -> None:
+    """Copy the weights of our encoder or decoder, `stack`, into CTranslate2's `spec` of it."""
     embedding.weight = _array(stack.embedding.weight)
     spec.position_encodings.encodings = _array(sinusoids(torch.arange(_POSITIONS), settings.width))
     if settings.norm == "pre":
@@ -68,6 +69,7 @@ def _stack(spec: Any, embedding: Any, stack: Any, settings: TransformerSettings)
 
 
 def _linear(spec: Any, *layers: nn.Linear) -> None:
+    """Copy linear layers into one of CTranslate2's, with their outputs side by side."""
     spec.weight = _array(torch.cat([layer.weight for layer in layers]))
     spec.bias = _array(torch.cat([layer.bias for layer in layers]))
 

@@ -1,7 +1,7 @@
-"""Additive attention (Bahdanau et al. 2015) in a time loop.
+"""Additive attention (Bahdanau et al. 2015), for a decoder that attends at every time step.
 
-The [B, S, A] hidden layer is never stored: the backward pass computes it again, and adds each
-step's share to gradients that are handed over once.
+The [B, S, A] hidden layer is never stored: the backward pass computes it again. Each step adds its
+share of the gradients to running totals, which autograd receives once, after the last step.
 """
 
 from collections.abc import Callable
@@ -32,7 +32,10 @@ from longtail.kernels.deferred import deferred
 def plain_additive_attention(
     keys: Tensor, values: Tensor, mask: Tensor, vector: Tensor, queries: Tensor
 ) -> Tensor:
-    """[B, S, D] values, weighted by softmax(vector · tanh(key + query)), for [B * K, A] queries."""
+    """Return a [B * K, D] weighted sum of the [B, S, D] values, for [B * K, A] queries.
+
+    The weights are softmax(vector · tanh(key + query)) over the positions where `mask` is true.
+    """
     hidden = (keys[:, None] + queries.view(len(keys), -1, 1, keys.size(2))).tanh()
     weights = (hidden @ vector).masked_fill(~mask[:, None], -torch.inf).softmax(2)
     return (weights @ values).flatten(0, 1)
@@ -41,20 +44,29 @@ def plain_additive_attention(
 def additive_attention(
     keys: Tensor, values: Tensor, mask: Tensor, vector: Tensor
 ) -> Callable[[Tensor], Tensor]:
-    """The function of each step's queries."""
+    """Return a function that takes one step's queries and gives `plain_additive_attention`."""
     if not is_compiled_for(keys):
         return partial(plain_additive_attention, keys, values, mask, vector)
-    source = mask.sum(1), *(tensor.detach().contiguous() for tensor in (keys, values, vector))
+    lengths = mask.sum(1)
+    detached = [tensor.detach().contiguous() for tensor in (keys, values, vector)]
+    source = lengths, *detached
+    # The vector's gradient has a row for each sentence, so that no two threads write to one.
     shapes = keys.shape, values.shape, (len(keys), len(vector))
-    totals = cache(lambda: [torch.zeros(shape) for shape in shapes])  # search never needs them
-    link = deferred(lambda: (*totals()[:2], totals()[2].sum(0)), keys, values, vector)
+    # The totals are allocated on first use, since search never needs them.
+    totals = cache(lambda: [torch.zeros(shape) for shape in shapes])
+
+    def gradients() -> tuple[Tensor, Tensor, Tensor]:
+        d_keys, d_values, d_vector_by_sentence = totals()
+        return d_keys, d_values, d_vector_by_sentence.sum(0)
+
+    link = deferred(gradients, keys, values, vector)
     return lambda queries: _Step.apply(queries, link, source, totals)
 
 
 class _Step(Function):
     @staticmethod
     def forward(ctx: Any, queries: Tensor, link: Tensor, source: Any, totals: Any) -> Tensor:
-        values = source[2]
+        _, _, values, _ = source
         weights = torch.empty(len(queries), values.size(1))
         out: Tensor = values.new_empty(len(queries), values.size(2))
         _forward(*source, queries, weights, out)

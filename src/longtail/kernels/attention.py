@@ -31,7 +31,11 @@ from longtail.kernels.packing import Packing
 def padded_attention(
     queries: Tensor, keys_values: Tensor, visible: Tensor | None, heads: int, dropout: float = 0.0
 ) -> Tensor:
-    """On [B, T, D] and [B, S, 2D]. Without a [B, S] mask, each position sees those up to itself."""
+    """Return the attention of padded [B, T, D] queries to [B, S, 2D] keys and values.
+
+    `visible` is a [B, S] mask of the positions that may be seen. If it is None, attention is
+    causal: each position sees itself and those before it.
+    """
     keys, values = keys_values.unflatten(2, (2, heads, -1)).permute(2, 0, 3, 1, 4)
     mixed = F.scaled_dot_product_attention(
         queries.unflatten(2, (heads, -1)).transpose(1, 2),
@@ -53,6 +57,10 @@ def plain_attention(
     causal: bool,
     dropout: float,
 ) -> Tensor:
+    """Return the attention of each sentence's queries to its own keys and values, as [N, D].
+
+    `asking` is the packing of the queries, and `seen` that of the keys and values.
+    """
     visible = None if causal else seen.mask
     padded = asking.unpack(queries), seen.unpack(keys_values)
     return asking.pack(padded_attention(*padded, visible, heads, dropout))
@@ -67,6 +75,7 @@ def attention(
     causal: bool,
     dropout: float,
 ) -> Tensor:
+    """Return the same as `plain_attention`. On a CPU, the rows are never unpacked."""
     if not is_compiled_for(queries):
         return plain_attention(queries, keys_values, asking, seen, heads, causal, dropout)
     layout = asking.starts, seen.starts, causal, draw_mask(dropout)
@@ -80,7 +89,8 @@ class _Attention(Function):
         ctx: Any, queries: Tensor, keys_values: Tensor, layout: Any, heads: int, longest: int
     ) -> Tensor:
         weights, out = torch.empty(len(queries), heads, longest), torch.empty_like(queries)
-        out[layout[0][-1] :] = 0  # filler rows
+        asking_starts = layout[0]
+        out[asking_starts[-1] :] = 0  # the loop does not write the filler rows
         _forward(*layout, queries, keys_values, weights, out)
         ctx.layout = layout
         ctx.save_for_backward(queries, keys_values, weights)
@@ -88,15 +98,19 @@ class _Attention(Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        d_queries, d_keys_values = map(torch.empty_like, ctx.saved_tensors[:2])
-        d_queries[ctx.layout[0][-1] :] = d_keys_values[ctx.layout[1][-1] :] = 0
+        queries, keys_values, _ = ctx.saved_tensors
+        asking_starts, seen_starts, _, _ = ctx.layout
+        d_queries, d_keys_values = torch.empty_like(queries), torch.empty_like(keys_values)
+        # The loop does not write the filler rows.
+        d_queries[asking_starts[-1] :] = 0
+        d_keys_values[seen_starts[-1] :] = 0
         _backward(*ctx.layout, *ctx.saved_tensors, gradient.contiguous(), d_queries, d_keys_values)
         return d_queries, d_keys_values, None, None, None
 
 
 @helper
 def _by_head(rows: Array, heads: int, size: int) -> Array:
-    """An fp32 copy of a sentence's rows, as [positions, heads, size]."""
+    """Return an fp32 copy of a sentence's rows, as [positions, heads, size]."""
     widened = np.empty(rows.size, f32)
     copy(widened, rows.reshape(-1))
     return widened.reshape(len(rows), heads, size)

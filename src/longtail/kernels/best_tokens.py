@@ -1,4 +1,4 @@
-"""The most probable next tokens, without writing out a distribution."""
+"""Finds the most probable next tokens without writing out the whole distribution."""
 
 import math
 
@@ -16,15 +16,17 @@ from longtail.kernels.compiled import (
     widen,
 )
 
-_BLOCK = 64
+_BLOCK = 64  # logits that are skipped together if none of them can be among the best
 
 
 def plain_best_tokens(
     logits: Tensor, count: int, first: int, ends: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Log-probabilities and ids, [N, count] each and best first, among ids `first` to `ends` [N].
+    """Return the log-probabilities and the ids of each row's best tokens, both [N, count].
 
-    Places beyond the allowed ids have a log-probability of minus infinity.
+    The best token comes first. Row n may choose only ids from `first` up to, but not including,
+    `ends[n]`. If those are fewer than `count`, the places left have a log-probability of minus
+    infinity.
     """
     ids = torch.arange(logits.size(1), device=logits.device)
     allowed = (ids >= first) & (ids < ends[:, None])
@@ -33,6 +35,7 @@ def plain_best_tokens(
 
 
 def best_tokens(logits: Tensor, count: int, first: int, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the same as `plain_best_tokens`, from a compiled loop where there is one."""
     if not is_compiled_for(logits):
         return plain_best_tokens(logits, count, first, ends)
     log_p = torch.full((len(logits), count), -torch.inf)

@@ -1,4 +1,4 @@
-"""Attention during search, to cached rows picked by number.
+"""Attention during search, to rows of a cache that are picked by their numbers.
 
 Hypotheses that share a past share its rows, so reordering a beam moves no keys or values.
 """
@@ -22,17 +22,23 @@ from longtail.kernels.compiled import (
 
 
 def plain_cached_attention(queries: Tensor, cache: Tensor, rows: Tensor, heads: int) -> Tensor:
-    """[G * K, D] queries. Each group of K sees its [G, S] rows of the cache, up to any -1."""
+    """Return the attention of [G * K, D] queries to a cache of [M, 2D] keys and values.
+
+    The queries form G groups of K. `rows` is [G, S], and lists the rows of the cache that each
+    group sees. A list that is shorter than S is padded with -1.
+    """
     grouped = queries.unflatten(0, (len(rows), -1))
     return padded_attention(grouped, cache[rows.clamp(min=0)], rows >= 0, heads).flatten(0, 1)
 
 
 def cached_attention(queries: Tensor, cache: Tensor, rows: Tensor, heads: int) -> Tensor:
+    """Return the same as `plain_cached_attention`. The compiled loop has no gradient."""
     if not is_compiled_for(queries):
         return plain_cached_attention(queries, cache, rows, heads)
     out = torch.empty_like(queries)
-    by_head = queries.view(len(queries), heads, -1), cache.view(len(cache), 2 * heads, -1)
-    _attend(*by_head, rows, out)
+    queries_by_head = queries.view(len(queries), heads, -1)
+    cache_by_head = cache.view(len(cache), 2 * heads, -1)
+    _attend(queries_by_head, cache_by_head, rows, out)
     return out
 
 

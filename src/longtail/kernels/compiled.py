@@ -24,24 +24,29 @@ f32: TypeAlias = np.float32
 u32: TypeAlias = np.uint32
 parallel_range: Any = numba.prange
 
-# Not "nnan" or "ninf": a diverged model must still show in its loss. Not "nsz": with it, LLVM
-# regroups sums on each pass, and the process that compiles a loop rounds unlike those that load it.
+# "nnan" and "ninf" are left out because a diverged model must still show in its loss. "nsz" is left
+# out because LLVM would then regroup sums on each pass, and the process that compiles a loop would
+# round differently from those that load it from the cache.
 _FAST_MATHS = {"arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATHS, "error_model": "numpy"}
 
 
 def is_compiled_for(tensor: Tensor) -> bool:
+    """Tell whether the compiled loops handle this tensor's device and type."""
     return tensor.is_cpu and tensor.dtype in (torch.float32, torch.bfloat16)
 
 
 def product_dtype(tensor: Tensor) -> torch.dtype:
-    """The type in which a matrix product would take this tensor."""
+    """Return the type in which a matrix product would take this tensor, given any autocast."""
     device = tensor.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
 
 
 def kernel(function: Callable[..., None]) -> Callable[..., None]:
-    """Compile a loop over arrays, to be called with contiguous tensors, on PyTorch's threads."""
+    """Compile a loop over arrays into a function that takes contiguous tensors.
+
+    The loop writes its results into its arguments, and runs on as many threads as PyTorch does.
+    """
     compiled = numba.njit(parallel=True, cache=True, **_OPTIONS)(named_for_its_package(function))
 
     @wraps(function)
@@ -59,9 +64,9 @@ def helper(function: Function) -> Function:
 
 def _as_array(tensor: Tensor) -> Array:
     assert tensor.is_contiguous()
-    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy(
-        force=True
-    )
+    if tensor.dtype == torch.bfloat16:
+        tensor = tensor.view(torch.uint16)
+    return tensor.numpy(force=True)
 
 
 _threads = 0
@@ -76,6 +81,8 @@ def _follow_torch_threads() -> None:
 
 
 def _reinterpret(source: Any, target: Any) -> Any:
+    """Return a function for kernels that reads the bits of a `source` value as a `target`."""
+
     def define(typing_context: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return builder.bitcast(arguments[0], context.get_value_type(target))
@@ -90,7 +97,7 @@ _bits_of_float = _reinterpret(numba.float32, numba.uint32)
 
 
 def widen(stored: Any) -> Any:
-    """An array's element as fp32."""
+    """Return an element of an fp32 or bf16 array as fp32."""
     raise TypeError("only kernels can call this")
 
 
@@ -126,7 +133,7 @@ overload(put, jit_options={"forceinline": True})(_compile_put)
 
 @helper
 def exp(x: Any) -> Any:
-    """2^n times a Taylor polynomial of the rest. The library's exp does not vectorise."""
+    """Return e^x as 2^n times a Taylor polynomial, since the library's exp does not vectorise."""
     x = f32(-80) if x < f32(-80) else f32(80) if x > f32(80) else x
     # Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits.
     n = np.int32(_bits_of_float(x * f32(1.4426950409) + f32(12582912)) - 0x4B400000)
@@ -147,7 +154,7 @@ def tanh(x: Any) -> Any:
 
 @helper
 def largest(row: Array) -> Any:
-    """Compares floats as ordered integers, which vectorises where their own max does not."""
+    """Return a row's maximum. Floats are compared as ordered integers, so that it vectorises."""
     top = np.int32(-(2**31))
     for i in range(len(row)):
         top = max(top, _flip_if_negative(_bits_of_float(widen(row[i]))))
@@ -162,7 +169,7 @@ def _flip_if_negative(bits: Any) -> Any:
 
 @helper
 def softmax(row: Array) -> None:
-    """In place, on fp32."""
+    """Replace an fp32 row by its softmax."""
     top, total = largest(row), f32(0)
     for i in range(len(row)):
         row[i] = exp(row[i] - top)
@@ -188,5 +195,6 @@ def add_scaled(total: Array, scale: Any, row: Array) -> None:
 
 @helper
 def copy(target: Array, source: Array) -> None:
+    """Copy a row, converting between fp32 and bf16 where the two arrays differ."""
     for i in range(len(source)):
         put(target, i, widen(source[i]))

@@ -11,9 +11,10 @@ Gradients = Callable[[], tuple[Tensor | None, ...]]
 
 
 def deferred(gradients: Gradients, *tensors: Tensor | None) -> Tensor:
-    """An empty link that each step takes as an input, in place of `tensors`.
+    """Return an empty tensor, the link, which each step takes as an input in place of `tensors`.
 
-    Autograd reaches the link only when every step is done, and then calls `gradients`.
+    Autograd reaches the link only after the backward pass of every step. It then calls `gradients`,
+    which must return a gradient for each of `tensors`.
     """
     link: Tensor = _Deferred.apply(gradients, *tensors)
     return link

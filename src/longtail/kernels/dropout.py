@@ -24,15 +24,19 @@ from longtail.kernels.compiled import (
 )
 from longtail.kernels.module import Module
 
-Mask = tuple[u32, u32, u32, f32]  # two keys, the hash below which to drop, the scale of the rest
+# A mask is two random keys, the hash below which an element is dropped, and the scale of the rest.
+Mask = tuple[u32, u32, u32, f32]
 
 
 def plain_dropout(x: Tensor, rate: float, relu: bool, residual: Tensor | None) -> Tensor:
+    """Return residual + dropout(relu(x)), where the ReLU and the residual are optional."""
     dropped = F.dropout(x.relu() if relu else x, rate)
     return dropped if residual is None else residual + dropped
 
 
 class Dropout(Module):
+    """A layer that computes `plain_dropout`, and drops nothing outside training."""
+
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
@@ -46,13 +50,17 @@ class Dropout(Module):
 
 
 def draw_mask(rate: float) -> Mask:
+    """Return a new mask. At a rate of 0, no random numbers are drawn."""
     first, second = torch.randint(2**32, (2,)).tolist() if rate else (0, 0)
     return u32(first), u32(second), u32(rate * 2**32), f32(1 / (1 - rate))
 
 
 @helper
 def factor(mask: Mask, index: Any) -> Any:
-    """0 for a dropped element, and 1 / (1 - rate) for a kept one. The hash is MurmurHash3's mix."""
+    """Return 0 if the element at `index` is dropped, and 1 / (1 - rate) if it is kept.
+
+    The hash is MurmurHash3's mix.
+    """
     first, second, threshold, scale = mask
     x = u32(index + first)
     x = u32(u32(x ^ x >> 16) * 0x85EBCA6B) ^ second
@@ -64,14 +72,17 @@ class _Dropout(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, mask: Mask, relu: bool, residual: Tensor | None) -> Tensor:
         ctx.mask, ctx.dtype, ctx.has_residual = mask, x.dtype, residual is not None
-        ctx.save_for_backward(x if relu else None)
+        gate = x if relu else None
+        ctx.save_for_backward(gate)
         dtype = x.dtype if residual is None else torch.promote_types(x.dtype, residual.dtype)
-        return _apply(x, mask, x if relu else None, residual, dtype)
+        return _apply(x, mask, gate, residual, dtype)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        masked = _apply(gradient, ctx.mask, ctx.saved_tensors[0], None, ctx.dtype)
-        return masked, None, None, gradient if ctx.has_residual else None
+        [gate] = ctx.saved_tensors
+        d_x = _apply(gradient, ctx.mask, gate, None, ctx.dtype)
+        d_residual = gradient if ctx.has_residual else None
+        return d_x, None, None, d_residual
 
 
 def _apply(
@@ -85,7 +96,7 @@ def _apply(
 
 @kernel
 def _masked(mask: Mask, x: Array, gate: Array | None, residual: Array | None, out: Array) -> None:
-    """out = residual + x, masked, where gate > 0"""
+    """Write residual + dropout(x) to `out`, taking x as 0 wherever `gate` is not positive."""
     for i in parallel_range(len(x)):
         value = widen(x[i]) * factor(mask, u32(i))
         if gate is not None:

@@ -1,4 +1,4 @@
-"""A GRU's gates in one pass, and a GRU layer with all it can lifted out of the time loop."""
+"""A GRU's gates in one pass, and a GRU layer that does all it can outside the time loop."""
 
 from typing import Any
 
@@ -21,15 +21,18 @@ from longtail.kernels.linear import in_loop, linear
 
 
 def plain_gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
-    """nn.GRUCell after its two products, [N, 3D] each: the next [N, D] state."""
-    (input_r, input_z, input_n), (state_r, state_z, state_n) = (
-        part.float().chunk(3, dim=1) for part in (from_input, from_state)
-    )
+    """Return a GRU's next [N, D] state, as nn.GRUCell does after its two matrix products.
+
+    `from_input` and `from_state` are those products with their biases, [N, 3D] each.
+    """
+    input_r, input_z, input_n = from_input.float().chunk(3, dim=1)
+    state_r, state_z, state_n = from_state.float().chunk(3, dim=1)
     reset, update = (input_r + state_r).sigmoid(), (input_z + state_z).sigmoid()
     return torch.lerp((input_n + reset * state_n).tanh(), state, update)
 
 
 def gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
+    """Return the same as `plain_gates`, from a compiled loop where there is one."""
     if not is_compiled_for(from_input):
         return plain_gates(from_input, from_state, state)
     following: Tensor = _Gates.apply(from_input.contiguous(), from_state, state)
@@ -37,13 +40,14 @@ def gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
 
 
 def plain_scan(gru: nn.GRU, x: Tensor) -> Tensor:
-    """The states of a one-layer, one-way GRU over [T, B, D] inputs."""
+    """Return every state of a one-layer, one-way GRU that reads [T, B, D] inputs."""
     with torch.autocast(x.device.type, enabled=False):  # autocast would run cuDNN's in fp16
         states: Tensor = gru(x.float())[0]
     return states
 
 
 def scan(gru: nn.GRU, x: Tensor) -> Tensor:
+    """Return the same as `plain_scan`. On a CPU, one product serves the inputs of all steps."""
     if not x.is_cpu:
         return plain_scan(gru, x)
     input_weight, state_weight, input_bias, state_bias = gru.parameters()

@@ -16,22 +16,28 @@ from longtail.kernels.module import Module
 
 plain_linear = F.linear
 
-# It was measured on x86 only.
+# AVX limits oneDNN to x86, the only processors on which its speed was measured.
 _HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 )
-_ONEDNN_TYPES = [torch.float32] + [torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()
+_ONEDNN_TYPES = [torch.float32]
+if torch.cpu._is_avx512_bf16_supported():
+    _ONEDNN_TYPES.append(torch.bfloat16)
 
+# Inside `frozen_weights`, this maps each weight to its copy in oneDNN's layout and to its bias.
 _LaidOut = dict[Tensor, tuple[Tensor, Tensor | None]]
 _laid_out: ContextVar[_LaidOut | None] = ContextVar("laid_out", default=None)
 
 
 class Linear(Module, nn.Linear):
+    """An nn.Linear that computes its product with `linear`."""
+
     def forward(self, x: Tensor) -> Tensor:
         return linear(x, self.weight, self.bias)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return the same as F.linear, by the fastest route for this device and type."""
     if (laid_out := _laid_out.get()) is not None and _HAS_ONEDNN and x.is_cpu:
         return _product_of_laid_out(for_product(x), weight, bias, laid_out)
     if not _suits_onednn(x):
@@ -42,7 +48,10 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 @contextmanager
 def frozen_weights() -> Iterator[None]:
-    """No gradients, and each weight is rounded and laid out for oneDNN once."""
+    """Turn gradients off, and round and lay out each weight for oneDNN only once.
+
+    The weights must not change inside the block, since their copies would not follow.
+    """
     token = _laid_out.set({})
     try:
         with torch.no_grad():
@@ -52,12 +61,12 @@ def frozen_weights() -> Iterator[None]:
 
 
 def for_product(x: Tensor) -> Tensor:
-    """Round once, where several products would each round the same tensor."""
+    """Return x in the type of matrix products, so that several need not each round it."""
     return x.to(product_dtype(x))
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x weight' + bias, for [N, D] rows, without a gradient."""
+    """Return x @ weight.T + bias for [N, D] rows, for callers that form the gradient themselves."""
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
     result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
@@ -65,21 +74,26 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Tensor]:
-    """A linear layer for the steps of a recurrence, whose weight gradient is one product.
+    """Return a linear function for the steps of a recurrence.
 
-    Left to itself, autograd forms a whole weight gradient at every step and adds them up.
+    Its weight gradient is one product over all the steps. Left to itself, autograd would form a
+    whole weight gradient at every step and add them up.
     """
     inputs: list[Tensor] = []
     gradients: list[Tensor] = []
 
     def parameter_gradients() -> tuple[Tensor, Tensor | None]:
         gradient = torch.cat(gradients)
-        return gradient.T @ torch.cat(inputs), None if bias is None else gradient.sum(0)
+        d_weight = gradient.T @ torch.cat(inputs)
+        d_bias = None if bias is None else gradient.sum(0)
+        return d_weight, d_bias
 
     link = deferred(parameter_gradients, weight, bias)
     dtype = product_dtype(weight)
-    cast = weight.detach().to(dtype), None if bias is None else bias.detach().to(dtype)
-    return lambda x: _Step.apply(x.to(dtype), link, cast, inputs, gradients)
+    rounded_weight = weight.detach().to(dtype)
+    rounded_bias = None if bias is None else bias.detach().to(dtype)
+    parameters = rounded_weight, rounded_bias
+    return lambda x: _Step.apply(x.to(dtype), link, parameters, inputs, gradients)
 
 
 def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, known: _LaidOut) -> Tensor:
@@ -105,11 +119,13 @@ class _Linear(Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
-        bias = gradient.sum(0) if ctx.needs_input_grad[2] else None
-        return product(gradient, weight.T), gradient.T @ x, bias
+        d_bias = gradient.sum(0) if ctx.needs_input_grad[2] else None
+        return product(gradient, weight.T), gradient.T @ x, d_bias
 
 
 class _Step(Function):
+    """One step of `in_loop`, which keeps its input and gradient for the weight's gradient."""
+
     @staticmethod
     def forward(
         ctx: Any,
@@ -119,7 +135,8 @@ class _Step(Function):
         inputs: list[Tensor],
         gradients: list[Tensor],
     ) -> Tensor:
-        ctx.x, ctx.weight, ctx.inputs, ctx.gradients = x.detach(), parameters[0], inputs, gradients
+        ctx.x, ctx.weight = x.detach(), parameters[0]
+        ctx.inputs, ctx.gradients = inputs, gradients
         return product(x, *parameters)
 
     @staticmethod

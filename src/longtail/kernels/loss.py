@@ -29,10 +29,13 @@ _LOGITS_IN_A_CHUNK = {"cpu": 1 << 24, "cuda": 1 << 27}
 
 
 class Terms(NamedTuple):
-    """The loss of a position is (1 - smoothing) w f (-log p) + smoothing mean(-log p) - alpha H.
+    """The coefficients of the loss. With the defaults, it is the weighted cross-entropy.
 
-    w is the position's weight and H the entropy. The focal factor f is (1 - p) ** focal_gamma +
-    focal_offset, and carries no gradient.
+    The loss of a position is (1 - smoothing) w f (-log p) + smoothing mean(-log p) - alpha H.
+
+    Here p is the probability of the target, except in the mean, which is over the vocabulary. w is
+    the position's weight, H the entropy, and alpha is `entropy_alpha`. The focal factor f carries
+    no gradient, and is (1 - p) ** focal_gamma + focal_offset.
     """
 
     smoothing: float = 0.0
@@ -42,7 +45,7 @@ class Terms(NamedTuple):
 
 
 def plain_loss(logits: Tensor, targets: Tensor, weights: Tensor, terms: Terms) -> Tensor:
-    """The sum over [N, V] logits. A target below 0 is ignored."""
+    """Return the loss summed over [N, V] logits. Rows whose target is below 0 are ignored."""
     log_p = logits.float().log_softmax(1)
     gold = log_p.gather(1, targets.clamp(min=0)[:, None]).squeeze(1)
     focal = (1 - gold.detach().exp()) ** terms.focal_gamma + terms.focal_offset
@@ -55,7 +58,7 @@ def plain_loss(logits: Tensor, targets: Tensor, weights: Tensor, terms: Terms) -
 def projected_loss(
     features: Tensor, projection: nn.Linear, targets: Tensor, weights: Tensor, terms: Terms
 ) -> Tensor:
-    """plain_loss(projection(features), ...), for [N, D] features."""
+    """Return the same as `plain_loss` of `projection(features)`, for [N, D] features."""
     inputs = features, projection.weight, projection.bias, targets, weights
     loss: Tensor = _ProjectedLoss.apply(*inputs, terms, torch.is_grad_enabled())
     return loss
@@ -78,22 +81,29 @@ class _ProjectedLoss(Function):
         rows = max(_LOGITS_IN_A_CHUNK[features.device.type] // len(weight), 1)
         losses, d_features = [], []
         d_weight = d_bias = None
-        for x, gold, w in zip(*(t.split(rows) for t in (features, targets, weights)), strict=True):
+        chunks = zip(features.split(rows), targets.split(rows), weights.split(rows), strict=True)
+        for x, gold, w in chunks:
             loss, d_logits = _loss_and_gradient(product(x, weight, bias), gold, w, terms)
             losses.append(loss)
             if training:
                 d_features.append(product(d_logits, weight.T))
                 d_weight = _accumulate(d_weight, d_logits.T @ x)
-                d_bias = None if bias is None else _accumulate(d_bias, d_logits.sum(0))
+                if bias is not None:
+                    d_bias = _accumulate(d_bias, d_logits.sum(0))
         if training:
             ctx.gradients = torch.cat(d_features).float(), d_weight, d_bias
         return torch.stack(losses).sum()
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        # Taken off the context, so that autograd may keep them without a copy.
-        gradients = vars(ctx).pop("gradients")
-        return *(None if g is None else g.mul_(scale) for g in gradients), None, None, None, None
+        # Once the context no longer holds the gradients, autograd can keep them without a copy.
+        d_features, d_weight, d_bias = ctx.gradients
+        del ctx.gradients
+        d_features.mul_(scale)
+        d_weight.mul_(scale)
+        if d_bias is not None:
+            d_bias.mul_(scale)
+        return d_features, d_weight, d_bias, None, None, None, None
 
 
 def _accumulate(total: Tensor | None, part: Tensor) -> Tensor:
@@ -103,6 +113,7 @@ def _accumulate(total: Tensor | None, part: Tensor) -> Tensor:
 def _loss_and_gradient(
     logits: Tensor, targets: Tensor, weights: Tensor, terms: Terms
 ) -> tuple[Tensor, Tensor]:
+    """Return the summed loss and its gradient by the logits, which may be overwritten."""
     if is_compiled_for(logits):
         losses = torch.empty(len(logits))
         _overwrite_with_gradient(logits, targets, weights, *map(f32, terms), losses)
@@ -149,5 +160,5 @@ def _overwrite_with_gradient(
         for v in range(size):
             log_p = widen(row[v]) - top - log_total
             put(row, v, exp(log_p) * (push + alpha * log_p) - floor)
-        # From fp32 again: near p = 1 the two terms cancel.
+        # The target's entry is computed afresh in fp32, because its terms cancel near p = 1.
         put(row, targets[n], exp(gold) * (push + alpha * gold) - floor - pull)

@@ -1,5 +1,6 @@
 """Layer normalisation of fp32 rows, which can round its result for the product that follows."""
 
+import math
 from typing import Any
 
 import torch
@@ -28,14 +29,19 @@ def plain_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype
 
 
 class LayerNorm(Module):
+    """A layer that computes the same as nn.LayerNorm(width)."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.weight, self.bias = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Tensor, for_product: bool = False) -> Tensor:
-        """[N, D] rows."""
-        function = _LayerNorm.apply if is_compiled_for(x) else plain_layer_norm
-        return function(x, self.weight, self.bias, product_dtype(x) if for_product else x.dtype)
+        """Normalise fp32 [N, D] rows. `for_product` rounds them to the type of matrix products."""
+        dtype = product_dtype(x) if for_product else x.dtype
+        if not is_compiled_for(x):
+            return plain_layer_norm(x, self.weight, self.bias, dtype)
+        normalised: Tensor = _LayerNorm.apply(x, self.weight, self.bias, dtype)
+        return normalised
 
 
 class _LayerNorm(Function):
@@ -49,9 +55,11 @@ class _LayerNorm(Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x = ctx.saved_tensors[0]
-        d_x, by_block = torch.empty_like(x), torch.zeros(-(-len(x) // _BLOCK), 2, x.size(1))
+        blocks = math.ceil(len(x) / _BLOCK)
+        d_x, by_block = torch.empty_like(x), torch.zeros(blocks, 2, x.size(1))
         _backward(*ctx.saved_tensors, gradient.contiguous(), d_x, by_block)
-        return d_x, *by_block.sum(0), None
+        d_weight, d_bias = by_block.sum(0)
+        return d_x, d_weight, d_bias, None
 
 
 @kernel

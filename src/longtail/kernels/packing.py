@@ -1,4 +1,4 @@
-"""The real positions of a padded batch as the rows of one matrix."""
+"""Turns the real positions of a padded batch into the rows of one matrix, and back."""
 
 import torch
 import torch.nn.functional as F
@@ -6,43 +6,49 @@ from torch import Tensor
 
 
 def rounded_up(rows: int, bits: int = 6, least: int = 4) -> int:
-    """To `bits` significant bits. oneDNN compiles and keeps a kernel for every shape it meets."""
-    step = max(1 << rows.bit_length() >> bits, least)
-    return -(-rows // step) * step
+    """Round a number of rows up to `bits` significant bits, in steps of at least `least`.
+
+    This keeps shapes few, since oneDNN compiles and keeps a kernel for every shape it meets.
+    """
+    step = max(2 ** rows.bit_length() // 2**bits, least)
+    return (rows + step - 1) // step * step
 
 
 class Packing:
-    """Sentence i has rows starts[i] to starts[i + 1]. Filler rows follow the last sentence.
+    """The correspondence between a padded [B, T] batch and N rows, one for each real position.
 
-    On a GPU padding stays, since counting the real positions would stall the host.
+    On a CPU, sentence i has the rows from starts[i] up to starts[i + 1]. Filler rows follow the
+    last sentence, to make N a round number. On a GPU the padding stays and N is B * T, since
+    counting the real positions would stall the host.
     """
 
     def __init__(self, mask: Tensor) -> None:
-        self.mask = mask  # [B, T]
+        self.mask = mask  # [B, T], false at padding
         if mask.is_cpu:
             self.starts = F.pad(mask.sum(1).cumsum(0), (1, 0))
             self._real = mask.flatten().nonzero().squeeze(1)
-            self._rows = F.pad(self._real, (0, rounded_up(len(self._real)) - len(self._real)))
+            fillers = rounded_up(len(self._real)) - len(self._real)
+            self._rows = F.pad(self._real, (0, fillers))  # each filler repeats position 0
 
     def pack(self, padded: Tensor) -> Tensor:
-        """[B, T, ...] to [N, ...]"""
+        """Return the [N, ...] rows of a padded [B, T, ...] tensor."""
         flat = padded.flatten(0, 1)
         return flat.index_select(0, self._rows) if self.mask.is_cpu else flat
 
     def unpack(self, rows: Tensor) -> Tensor:
-        """[N, D] to [B, T, D]"""
+        """Return [N, D] rows as a padded [B, T, D] tensor."""
         if self.mask.is_cpu:
             padded = rows.new_zeros(self.mask.numel(), rows.size(1))
             rows = padded.index_copy_(0, self._real, rows[: len(self._real)])
         return torch.unflatten(rows, 0, self.mask.shape)
 
     def row_numbers(self) -> Tensor:
-        """[B, T]: the row of each position, and -1 at padding."""
+        """Return the row of each position as a [B, T] tensor, with -1 at padding."""
         kept = self.mask if self.mask.is_cpu else torch.ones_like(self.mask)
         return (kept.flatten().cumsum(0).view_as(kept) - 1).where(self.mask, -1)
 
     def is_real(self) -> Tensor:
-        """[N]"""
+        """Return an [N] mask that is false for the rows that are filler or padding."""
         if self.mask.is_cpu:
             return torch.arange(len(self._rows)) < len(self._real)
         return self.mask.flatten()

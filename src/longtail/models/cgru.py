@@ -1,4 +1,7 @@
-"""A bidirectional GRU encoder and a conditional-GRU decoder (Sennrich et al. 2017)."""
+"""A bidirectional GRU encoder and a conditional-GRU decoder (Sennrich et al. 2017).
+
+`layers.py` says what each building block computes.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -19,12 +22,15 @@ def _initialise(module: nn.Module) -> None:
 
 
 class BiGruLayer(nn.Module):
+    """Two GRUs, one of which reads each sentence from the left and the other from the right."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.rightward, self.leftward = nn.GRU(inputs, width), nn.GRU(inputs, width)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        """[S, B, D]. Sentences are reversed in place, so padding comes last both ways."""
+        """Return the states of both GRUs side by side, [S, B, 2 * width], for [S, B, D] inputs."""
+        # Each sentence is reversed within its own length, so that padding comes last both ways.
         positions = torch.arange(len(x), device=x.device)[:, None]
         opposite = (lengths - 1 - positions).where(positions < lengths, positions)
         rows = (opposite * len(lengths) + torch.arange(len(lengths), device=x.device)).flatten()
@@ -32,10 +38,14 @@ class BiGruLayer(nn.Module):
         def reverse(y: Tensor) -> Tensor:
             return y.flatten(0, 1).index_select(0, rows).view(y.shape)
 
-        return torch.cat([scan(self.rightward, x), reverse(scan(self.leftward, reverse(x)))], dim=2)
+        rightward = scan(self.rightward, x)
+        leftward = reverse(scan(self.leftward, reverse(x)))
+        return torch.cat([rightward, leftward], dim=2)
 
 
 class BiGruEncoder(Encoder):
+    """A stack of bidirectional GRU layers, whose top states are called the annotations."""
+
     def __init__(self, settings: CgruSettings, vocabulary_size: int) -> None:
         super().__init__()
         width = settings.encoder_width
@@ -54,6 +64,8 @@ class BiGruEncoder(Encoder):
 
 
 class CgruDecoder(Decoder):
+    """A decoder with two GRU cells in each step, and attention to the source between them."""
+
     def __init__(self, settings: CgruSettings, vocabulary_size: int) -> None:
         super().__init__()
         annotation, width = 2 * settings.encoder_width, settings.decoder_width
@@ -79,15 +91,19 @@ class CgruDecoder(Decoder):
         return _Recurrence(self, memory)
 
     def read(self, tokens: Tensor) -> Tensor:
-        """The tokens' share of the first GRU's gates, which needs no earlier state."""
+        """Return the tokens' share of the first GRU's gates.
+
+        It needs no earlier state, so training computes it for all positions at once.
+        """
         return linear(self.embedding(tokens), self.first_gru.weight_ih, self.first_gru.bias_ih)
 
     def features(self, states: Tensor) -> Tensor:
+        """Turn the decoder's states into the features that the projection takes."""
         return self.dropout(self.output(states).tanh())
 
 
 class _Recurrence(DecoderState):
-    """All that must wait for the previous state. Training and search take the same steps."""
+    """The part of the decoder that must run step by step, in training and in search alike."""
 
     def __init__(self, decoder: CgruDecoder, memory: Memory) -> None:
         annotations, mask = memory
@@ -104,6 +120,7 @@ class _Recurrence(DecoderState):
         self.second_from_state = in_loop(second.weight_hh, second.bias_hh)
 
     def advance(self, token: Tensor) -> Tensor:
+        """Take one step and return the new state. `token` is a result of `CgruDecoder.read`."""
         proposal = gates(token, self.first_from_state(self.state), self.state)
         context = self.attend(self.query(proposal))
         self.state = gates(
@@ -116,7 +133,8 @@ class _Recurrence(DecoderState):
         return self.decoder.features(state).view(*previous.shape, -1)
 
     def keep_sentences(self, rows: Tensor) -> None:
-        self._attend_to(*(tensor.index_select(0, rows) for tensor in self.source))
+        keys, values, mask = (tensor.index_select(0, rows) for tensor in self.source)
+        self._attend_to(keys, values, mask)
 
     def keep_hypotheses(self, rows: Tensor) -> None:
         self.state = self.state.index_select(0, rows)

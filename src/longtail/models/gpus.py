@@ -1,4 +1,4 @@
-"""A GPU of its own for each job on a machine. Snakemake counts GPUs but does not hand them out."""
+"""Gives each job on a machine its own GPUs. Snakemake counts GPUs but does not hand them out."""
 
 import getpass
 import logging
@@ -19,20 +19,26 @@ _SECONDS_BETWEEN_TRIES = 0.5
 
 
 def visible_gpus() -> list[str]:
-    """Their UUIDs. Under Slurm, every job's first card has the number 0."""
+    """Return the UUIDs of the GPUs that this process can use.
+
+    Their numbers would not tell them apart: under Slurm, every job's first card is number 0.
+    """
     return [str(torch.cuda.get_device_properties(i).uuid) for i in range(torch.cuda.device_count())]
 
 
 @contextmanager
 def claim(cards: Sequence[str], count: int) -> Iterator[list[int]]:
-    """The indices of `count` free cards, waiting if need be. A lock ends with its process."""
+    """Lock `count` free cards and yield their indices, waiting until enough are free.
+
+    A lock ends with its process, so a killed job leaves no card claimed.
+    """
     if count > len(cards):
         raise LongtailError(f"'gpus' is {count}, but this machine shows {len(cards)}")
     folder = Path(tempfile.gettempdir(), f"longtail-gpus-{getpass.getuser()}")
     folder.mkdir(exist_ok=True)
     waited = False
     while True:
-        # All or none, or two jobs that each hold some could wait for ever.
+        # A job takes all its cards or none, since two jobs that each held some could wait for ever.
         with ExitStack() as held:
             free: list[int] = []
             with FileLock(folder / "choosing"):

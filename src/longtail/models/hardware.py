@@ -10,11 +10,11 @@ from longtail.models.settings import Device, Precision
 from longtail.provenance import processor_name
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # the numbers of these options in glibc's malloc.h
 
 
 def prepare(wanted: Device, threads: int | None = None) -> torch.device:
-    """Set the process up for running models, and choose their device."""
+    """Set the process up for running models, and return the device to run them on."""
     if threads:
         torch.set_num_threads(threads)
     if platform.libc_ver()[0] == "glibc":
@@ -28,7 +28,7 @@ def prepare(wanted: Device, threads: int | None = None) -> torch.device:
 
 
 def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
-    """The type of matrix products. Weights and optimiser state are always fp32."""
+    """Return the type for matrix products. Weights and optimiser state are always fp32."""
     if wanted != "auto":
         return _DTYPES[wanted]
     if device.type == "cuda":
@@ -45,4 +45,5 @@ def _has_fast_bf16() -> bool:
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    """Return a context in which matrix products run in `dtype`. For fp32, autocast is off."""
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)

@@ -10,20 +10,22 @@ from torch import Tensor, nn
 
 
 class Memory(NamedTuple):
+    """The encoder's output, to which a decoder attends."""
+
     states: Tensor  # [B, S, D]
     mask: Tensor  # [B, S], false at padding
 
 
 class DecoderState(ABC):
-    """A decoder part-way through a search. The source side is held once, not for each beam."""
+    """A decoder part-way through a search. A sentence's hypotheses share one copy of its source."""
 
     @abstractmethod
     def step(self, previous: Tensor) -> Tensor:
-        """Advance by [B, K] tokens, and give the next position's features [B, K, D]."""
+        """Read each hypothesis's last token, [B, K], and return the next features, [B, K, D]."""
 
     @abstractmethod
     def keep_sentences(self, rows: Tensor) -> None:
-        """Keep these of the B sentences."""
+        """Keep the source side of only these of the B sentences, in this order."""
 
     @abstractmethod
     def keep_hypotheses(self, rows: Tensor) -> None:
@@ -31,21 +33,30 @@ class DecoderState(ABC):
 
 
 class Encoder(nn.Module, ABC):
+    """The part of a model that reads the source, once for all of the decoders."""
+
     embedding: nn.Embedding
 
     @abstractmethod
     def forward(self, source: Tensor) -> Memory:
-        """Encode [B, S] tokens."""
+        """Return the memory of a padded batch of [B, S] tokens."""
 
 
 class Decoder(nn.Module, ABC):
+    """The part of a model that predicts the tokens of one target vocabulary."""
+
     embedding: nn.Embedding
-    projection: nn.Linear  # features to logits, applied by the loss and by the search
+    # This turns features into logits. The search calls it; the loss reads its weight and bias.
+    projection: nn.Linear
 
     @abstractmethod
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        """Features [B, T, D] for every real position, given the [B, T] tokens before each."""
+        """Return the [B, T, D] features of all target positions at once (teacher forcing).
+
+        `previous` is [B, T], and holds the token before each position. The features at padding mean
+        nothing.
+        """
 
     @abstractmethod
     def start(self, memory: Memory) -> DecoderState:
-        """The state before the first token, with one hypothesis a sentence."""
+        """Return the state before the first token, with one hypothesis for each sentence."""

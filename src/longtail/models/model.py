@@ -1,4 +1,4 @@
-"""One model shape: an encoder, and a named decoder for each target vocabulary."""
+"""The shape of every model: an encoder, and a named decoder for each target vocabulary."""
 
 from collections.abc import Collection, Mapping
 
@@ -12,7 +12,7 @@ from longtail.models.transformer import TransformerDecoder, TransformerEncoder
 
 
 class Model(nn.Module):
-    """A baseline has one decoder. BMTL (its Eq. 1) has several on the same encoder."""
+    """An encoder with its decoders. A baseline has one, and BMTL (its Eq. 1) has several."""
 
     def __init__(
         self,
@@ -21,17 +21,25 @@ class Model(nn.Module):
         target_sizes: Mapping[str, int],
         joint: Collection[str] = (),
     ) -> None:
-        """`joint` names the decoders whose vocabulary is the source's."""
+        """Build a model with random weights, given the size of each vocabulary.
+
+        `joint` names the decoders whose vocabulary is the source's, and which can therefore share
+        the encoder's embedding.
+        """
         super().__init__()
         self.settings = settings
         self.encoder: Encoder
         self.decoders: dict[str, Decoder]
         if isinstance(settings, TransformerSettings):
             self.encoder = TransformerEncoder(settings, source_size)
-            self.decoders = {n: TransformerDecoder(settings, v) for n, v in target_sizes.items()}
+            self.decoders = {
+                name: TransformerDecoder(settings, size) for name, size in target_sizes.items()
+            }
         else:
             self.encoder = BiGruEncoder(settings, source_size)
-            self.decoders = {n: CgruDecoder(settings, v) for n, v in target_sizes.items()}
+            self.decoders = {
+                name: CgruDecoder(settings, size) for name, size in target_sizes.items()
+            }
         for name, decoder in self.decoders.items():
             if settings.tie_embeddings == "all" and name in joint:
                 decoder.embedding.weight = self.encoder.embedding.weight

@@ -12,6 +12,8 @@ Tying = Literal["all", "output", "none"]
 
 
 class TransformerSettings(Settings):
+    """The settings of a Transformer. The defaults give the base model of Vaswani et al. (2017)."""
+
     architecture: Literal["transformer"]
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
@@ -34,6 +36,8 @@ class TransformerSettings(Settings):
 
 
 class CgruSettings(Settings):
+    """The settings of a bidirectional GRU encoder with conditional-GRU decoders."""
+
     architecture: Literal["cgru"]
     embedding: PositiveInt = 512
     encoder_layers: PositiveInt = 2

@@ -1,4 +1,8 @@
-"""The Transformer (Vaswani et al. 2017). Layers work on [N, D] rows, one for each real token."""
+"""The Transformer (Vaswani et al. 2017).
+
+Its layers work on [N, D] rows, one for each real token, and not on padded [B, T, D] batches.
+`layers.py` explains this packing and every other building block.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,12 +22,12 @@ from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
 from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import PAD
 
-Sublayer = Callable[[Tensor], Tensor]
-Source = tuple[Tensor, Packing]
+Sublayer = Callable[[Tensor], Tensor]  # from [N, D] rows to [N, D] rows
+Source = tuple[Tensor, Packing]  # the encoder's states as rows, and their packing
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
-    """[positions, width]: all the sines, then all the cosines."""
+    """Return the [positions, width] position encodings: all the sines, then all the cosines."""
     frequencies = 10_000 ** (-torch.arange(0, width, 2, device=positions.device) / width)
     angles = positions[:, None] * frequencies
     return torch.cat([angles.sin(), angles.cos()], dim=1)
@@ -37,19 +41,24 @@ def _linear(inputs: int, outputs: int) -> Linear:
 
 
 class Embedding(nn.Embedding):
+    """Token embeddings, scaled by the square root of the width, plus position encodings."""
+
     def __init__(self, size: int, settings: TransformerSettings) -> None:
         super().__init__(size, settings.width)
         nn.init.normal_(self.weight, std=settings.width**-0.5)
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, tokens: Tensor, start: int = 0) -> Tensor:
-        """[B, T] tokens, the first of them at position `start`."""
+        """Return [B, T, D] vectors for [B, T] tokens, the first of them at position `start`."""
         width, end = self.embedding_dim, start + tokens.size(1)
         positions = sinusoids(torch.arange(start, end, device=tokens.device), width)
-        return self.dropout(positions.add(super().forward(tokens), alpha=width**0.5))
+        embedded = super().forward(tokens)
+        return self.dropout(positions.add(embedded, alpha=width**0.5))
 
 
 class Attention(Module):
+    """Multi-head attention. Whole sentences use `forward`; search uses `recall` and `extend`."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.heads = settings.heads
@@ -61,14 +70,12 @@ class Attention(Module):
     def forward(
         self, x: Tensor, rows: Packing, source: Source | None = None, causal: bool = False
     ) -> Tensor:
-        """Attend to `source`, or else to `x` itself."""
+        """Attend from the rows of `x` to `source`, or to `x` itself if there is no source."""
         seen, seen_rows = source or (x, rows)
         dropout = self.dropout if self.training else 0.0
-        return self.output(
-            attention(
-                self.query(x), self.key_value(seen), rows, seen_rows, self.heads, causal, dropout
-            )
-        )
+        queries, keys_values = self.query(x), self.key_value(seen)
+        mixed = attention(queries, keys_values, rows, seen_rows, self.heads, causal, dropout)
+        return self.output(mixed)
 
     def recall(self, x: Tensor, cache: Tensor, rows: Tensor) -> Tensor:
         """Attend to the given rows of a cache of keys and values."""
@@ -81,6 +88,8 @@ class Attention(Module):
 
 
 class FeedForward(Module):
+    """Two linear layers with a ReLU and dropout between them, applied to each row."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.expand = _linear(settings.width, settings.feed_forward)
@@ -92,6 +101,8 @@ class FeedForward(Module):
 
 
 class Residual(Module):
+    """A residual connection around a sublayer, with dropout and a norm before or after it."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.pre_norm = settings.norm == "pre"
@@ -109,6 +120,8 @@ def _residuals(settings: TransformerSettings, count: int) -> Sequence[Residual]:
 
 
 class EncoderLayer(Module):
+    """Self-attention and then a feed-forward network, each inside a residual connection."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = Attention(settings)
@@ -121,6 +134,12 @@ class EncoderLayer(Module):
 
 
 class DecoderLayer(Module):
+    """Self-attention, attention to the source and then a feed-forward network.
+
+    The caller passes in how to attend, so that one `forward` serves both whole sentences and the
+    cached steps of a search.
+    """
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = Attention(settings)
@@ -135,6 +154,7 @@ class DecoderLayer(Module):
 
 
 def _final_norm(settings: TransformerSettings) -> Sublayer:
+    """Return the norm that ends a stack. Post-norm layers already end with their own."""
     return LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
 
 
@@ -183,24 +203,33 @@ class TransformerDecoder(Decoder):
 
 
 def _packed(memory: Memory) -> Source:
+    """Return the encoder's states as rows, rounded once for the products of all the layers."""
     rows = Packing(memory.mask)
     return rows.pack(for_product(memory.states)), rows
 
 
 class _Cache(DecoderState):
-    """Keys and values are written once and never moved; hypotheses hold their row numbers."""
+    """The keys and values that a search has computed so far.
+
+    Each is written to one row and keeps that row's number. A hypothesis holds the numbers of its
+    rows, so reordering the beam moves only numbers.
+    """
 
     def __init__(self, decoder: TransformerDecoder, sources: list[Tensor], rows: Tensor) -> None:
         self.decoder = decoder
-        self.sources, self.source_rows = sources, rows  # [rows, 2D] for each layer; [B, S]
-        self.targets, self.target_rows = [cache[:0] for cache in sources], rows[:, :0]
-        self.used = 0
+        self.sources = sources  # for each layer, the source's [rows, 2D] keys and values
+        self.source_rows = rows  # [B, S], with -1 at padding
+        self.targets = [cache[:0] for cache in sources]  # the same for the target, empty so far
+        self.target_rows = rows[:, :0]  # [B * K, steps so far]
+        self.used = 0  # how many rows of each target cache are filled
 
     def step(self, previous: Tensor) -> Tensor:
-        start, self.used = self.used, self.used + previous.numel()
+        start = self.used
+        self.used += previous.numel()
         if self.used > len(self.targets[0]):
             self.targets = [_enlarged(cache[:start], 3 * self.used) for cache in self.targets]
-        x = self.decoder.embedding(previous.reshape(-1, 1), self.target_rows.size(1)).squeeze(1)
+        position = self.target_rows.size(1)
+        x = self.decoder.embedding(previous.reshape(-1, 1), position).squeeze(1)
         new_rows = torch.arange(start, self.used, device=previous.device)
         self.target_rows = torch.cat([self.target_rows, new_rows[:, None]], dim=1)
         layers = self.decoder._layers()

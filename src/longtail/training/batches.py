@@ -1,9 +1,10 @@
 """Parallel token arrays, cut into length-sorted batches."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, count, pairwise
+from itertools import count
 
 import numpy as np
 import torch
@@ -17,62 +18,81 @@ from longtail.training.settings import Training
 
 @dataclass(frozen=True)
 class Batch:
+    """The padded token ids of the sentences that go through the model together."""
+
     source: Tensor  # [B, S]
     targets: dict[str, Tensor]  # [B, T] for each decoder
-    counts: bool = True  # false for a stand-in, on a rank that was dealt no sentence
+    counts: bool = True  # false for a stand-in, whose loss is ignored
 
 
 @dataclass(frozen=True)
 class Update:
+    """The batches whose gradients add up to one step of the optimiser."""
+
     batches: list[Batch]  # this rank's share
     tokens: dict[str, int]  # in each decoder's targets, over all ranks and without padding
 
 
 def _send(ids: Indices, device: torch.device) -> Tensor:
-    """From pinned memory, a copy to a GPU does not hold up the host."""
+    """Return the ids on the device. Pinned memory keeps a copy to a GPU from stalling the host."""
     tensor = torch.from_numpy(ids)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 @dataclass(frozen=True)
 class ParallelData:
+    """A corpus of token ids, which can be cut into batches and updates."""
+
     source: EncodedText
     targets: Mapping[str, EncodedText]  # the same sentences, in each decoder's vocabulary
     selected: Indices | None = None  # the sentences to train on, which may repeat; or else all
 
     def batch(self, sentences: Indices, device: torch.device) -> Batch:
+        """Return these sentences as a batch on the device.
+
+        A rank that was dealt no sentence must still take part in the update, so it gets the
+        corpus's first sentence as a stand-in.
+        """
         rows = sentences if len(sentences) else np.zeros(1, np.int64)
         targets = {name: _send(text.padded(rows), device) for name, text in self.targets.items()}
         return Batch(_send(self.source.padded(rows), device), targets, counts=len(sentences) > 0)
 
     def update(self, batches: list[Indices], device: torch.device, ranks: Ranks = ALONE) -> Update:
+        """Return this rank's share of the batches, with the token counts of all of them."""
         rows = np.concatenate(batches)
-        return Update(
-            [self.batch(sentences, device) for sentences in ranks.share(batches)],
-            {
-                name: int((text.offsets[rows + 1] - text.offsets[rows]).sum())
-                for name, text in self.targets.items()
-            },
-        )
+        own = [self.batch(sentences, device) for sentences in ranks.share(batches)]
+        tokens = {}
+        for name, text in self.targets.items():
+            lengths = text.offsets[rows + 1] - text.offsets[rows]
+            tokens[name] = int(lengths.sum())
+        return Update(own, tokens)
 
     def load(
         self, updates: Iterable[list[Indices]], device: torch.device, ranks: Ranks = ALONE
     ) -> Iterator[Update]:
-        """While one update runs, a thread reads and sends the next."""
+        """Yield each update on the device. While one is in use, a thread prepares the next."""
         with ThreadPoolExecutor(1) as reader:
-            started = (reader.submit(self.update, batches, device, ranks) for batches in updates)
-            for current, _ in pairwise(chain(started, [None])):
-                assert current
+            current = None
+            for batches in updates:
+                following = reader.submit(self.update, batches, device, ranks)
+                if current is not None:
+                    yield current.result()
+                current = following
+            if current is not None:
                 yield current.result()
 
     def batches(self, settings: Training, seed: int = 0, epoch: int = 0) -> list[Indices]:
-        """One pass. The order depends on the seed and epoch alone."""
+        """Return the sentence numbers of each batch in one pass over the selected sentences.
+
+        Sentences of similar length share a batch. The shuffling depends only on the seed and the
+        epoch.
+        """
         random = np.random.default_rng([seed, epoch])
         lengths = np.max([text.lengths for text in self.targets.values()], axis=0)
         rows = np.arange(len(lengths)) if self.selected is None else self.selected
-        order = rows[
-            np.lexsort((random.random(len(rows)), self.source.lengths[rows], lengths[rows]))
-        ]
+        # The last key counts most: target length, then source length, then chance.
+        keys = random.random(len(rows)), self.source.lengths[rows], lengths[rows]
+        order = rows[np.lexsort(keys)]
         if size := settings.batch_sentences:
             batches = np.split(order, range(size, len(order), size))
         else:
@@ -81,17 +101,26 @@ class ParallelData:
         return [batches[i] for i in random.permutation(len(batches))]
 
     def updates(self, settings: Training, seed: int, skip: int = 0) -> Iterator[list[Indices]]:
-        """The batches of each update, pass after pass, but for the first `skip` updates."""
-        first, skip = divmod(skip, self.updates_per_pass(settings)) if skip else (0, 0)
-        for epoch in count(first):
+        """Yield the batches of each update, pass after pass without end.
+
+        The first `skip` updates are left out, so that a training can resume where it stopped.
+        """
+        first_epoch = 0
+        if skip:
+            first_epoch, skip = divmod(skip, self.updates_per_pass(settings))
+        for epoch in count(first_epoch):
             batches = self.batches(settings, seed, epoch)
             for start in range(skip * settings.accumulate, len(batches), settings.accumulate):
                 yield batches[start : start + settings.accumulate]
             skip = 0
 
     def updates_per_pass(self, settings: Training) -> int:
-        return -(-len(self.batches(settings)) // settings.accumulate)
+        """Return the number of updates in one pass over the selected sentences."""
+        return math.ceil(len(self.batches(settings)) / settings.accumulate)
 
     def updates_per_epoch(self, settings: Training) -> int:
-        """Of the whole corpus, so that a budget in epochs is the same for any selection."""
+        """Return the number of updates in one pass over the whole corpus.
+
+        The selection is ignored, so that a budget in epochs is the same for any selection.
+        """
         return ParallelData(self.source, self.targets).updates_per_pass(settings)

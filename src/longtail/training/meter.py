@@ -1,4 +1,4 @@
-"""Loss and speed. Losses stay on the device until they are read."""
+"""Measures a training's loss and speed. Losses stay on the device until they are read."""
 
 import time
 from statistics import fmean
@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_READINGS = 1.0
 
 
 class Meter:
-    """Keeps the record's tokens and seconds up to date."""
+    """Sums up the updates between readings, and keeps the record's tokens and seconds current."""
 
     def __init__(self, record: TrainingRecord, total_steps: int, ranks: Ranks) -> None:
         self._record, self._total_steps, self._ranks = record, total_steps, ranks
@@ -26,10 +26,17 @@ class Meter:
         self._record.tokens += sum(update.tokens.values())
 
     def is_due(self) -> bool:
+        """Tell whether it is time for another reading."""
         return time.monotonic() - self._read_at >= _SECONDS_BETWEEN_READINGS
 
     def read(self) -> Progress:
-        record, loss = self._record, self._ranks.total(float(torch.stack(self._losses).mean()))
+        """Return the progress, with the mean loss and the speed since the last reading.
+
+        Every rank must call this together, because their losses are summed.
+        """
+        record = self._record
+        own_loss = float(torch.stack(self._losses).mean())
+        loss = self._ranks.total(own_loss)
         rate = (record.tokens - self._tokens_read) / self._lap()
         self._losses, self._tokens_read = [], record.tokens
         return Progress(
@@ -42,10 +49,11 @@ class Meter:
         )
 
     def pause_ended(self) -> None:
-        """Validating and saving count towards the time left, but not towards the speed."""
+        """Count the time spent validating and saving towards the time left, but not the speed."""
         self._lap()
 
     def _lap(self) -> float:
+        """Return the seconds since the last lap, and add them to the record."""
         seconds = time.monotonic() - self._read_at
         self._read_at += seconds
         self._record.seconds += seconds

@@ -1,4 +1,4 @@
-"""A training's news: lines in its log, a file for the live display, and TensorBoard if wanted."""
+"""Reports a training's progress to its log, to the live display and, if wanted, to TensorBoard."""
 
 import logging
 import threading
@@ -24,7 +24,11 @@ _SILENT_SECONDS = 18 * SECONDS_BETWEEN_HEARTBEATS
 
 
 class Monitor:
-    """The heartbeat tells a long validation from a killed job, from any machine."""
+    """Reports progress, and touches a heartbeat file for as long as its `with` block runs.
+
+    The heartbeat lets any machine tell a long validation from a killed job. Only the first rank's
+    monitor is `active`: the others have no heartbeat and no TensorBoard.
+    """
 
     def __init__(self, folder: Path, tensorboard: Path | None, active: bool) -> None:
         self._folder, self._active = folder, active
@@ -48,6 +52,7 @@ class Monitor:
             self._board.close()
 
     def report(self, progress: Progress) -> None:
+        """Write the progress file and plot the progress, and log a line if one is due."""
         with suppress(OSError):  # a full disk is for the next save to report
             progress.save(self._folder / PROGRESS_FILE)
         if time.monotonic() >= self._next_line or progress.step == progress.total_steps:
@@ -59,14 +64,17 @@ class Monitor:
         )
 
     def saved(self, record: TrainingRecord) -> None:
-        for validation in record.validations[-1:]:
-            if validation.step == record.step:
-                for kind, values in (("loss", validation.loss), ("bleu", validation.bleu)):
-                    self._plot(record.step, {f"dev/{kind}/{n}": v for n, v in values.items()})
+        """Plot the dev scores, if the step that was just saved had a validation."""
+        if not record.validations or record.validations[-1].step != record.step:
+            return
+        latest = record.validations[-1]
+        self._plot(record.step, {f"dev/loss/{name}": loss for name, loss in latest.loss.items()})
+        self._plot(record.step, {f"dev/bleu/{name}": bleu for name, bleu in latest.bleu.items()})
 
     def _plot(self, step: int, values: dict[str, float]) -> None:
-        for tag, value in values.items() if self._board else ():
-            self._board.add_scalar(tag, value, step)
+        if self._board:
+            for tag, value in values.items():
+                self._board.add_scalar(tag, value, step)
 
     def _beat(self) -> None:
         while True:
@@ -77,12 +85,14 @@ class Monitor:
 
 
 def is_training(state: Path) -> bool:
+    """Tell whether a training is running in this state folder, judging by its heartbeat."""
     with suppress(OSError):
         return time.time() - (state / HEARTBEAT_FILE).stat().st_mtime < _SILENT_SECONDS
     return False
 
 
 def last_progress(state: Path) -> Progress | None:
+    """Return the progress last reported in this state folder, or None if it cannot be read."""
     with suppress(LongtailError):
         return Progress.load(state / PROGRESS_FILE)
     return None

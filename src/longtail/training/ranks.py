@@ -19,27 +19,32 @@ _PATIENCE = timedelta(hours=3)  # the others wait while the first rank validates
 
 @dataclass(frozen=True)
 class Ranks:
+    """This process's number, from 0, and the number of processes that train together."""
+
     own: int = 0
     count: int = 1
 
     @property
     def leads(self) -> bool:
+        """Tell whether this is the first rank, which validates, reports and saves."""
         return self.own == 0
 
     def share(self, batches: list[Indices]) -> list[Indices]:
-        """Whole batches where they divide evenly, and otherwise a part of each."""
+        """Return this rank's share: whole batches if they divide evenly, or else part of each."""
         if len(batches) % self.count == 0:
             return batches[self.own :: self.count]
         return [sentences[self.own :: self.count] for sentences in batches]
 
     def total(self, value: float) -> float:
-        """A CPU tensor, so that no GPU is waited for."""
+        """Return the sum of every rank's value. It is summed on the CPU, to wait for no GPU."""
         if self.count == 1:
             return value
-        dist.all_reduce(summed := torch.tensor(value, dtype=torch.float64))
+        summed = torch.tensor(value, dtype=torch.float64)
+        dist.all_reduce(summed)
         return float(summed)
 
     def from_leader(self, compute: Callable[[], Value]) -> Value:
+        """Call `compute` on the first rank only, and return its result on every rank."""
         box: list[Any] = [compute() if self.leads else None]
         if self.count > 1:
             dist.broadcast_object_list(box, device=torch.device("cpu"))
@@ -52,12 +57,12 @@ ALONE = Ranks()
 
 @contextmanager
 def joined(device: torch.device) -> Iterator[Ranks]:
+    """Join the other processes that torchrun started, if any, and yield this one's `Ranks`."""
     if not dist.is_torchelastic_launched():
         yield ALONE
         return
-    dist.init_process_group(
-        "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", None, _PATIENCE
-    )
+    backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+    dist.init_process_group(backend, timeout=_PATIENCE)
     try:
         yield Ranks(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
     finally:

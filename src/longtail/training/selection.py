@@ -8,9 +8,15 @@ from longtail.training.settings import Selection
 
 
 def select(targets: EncodedText, selection: Selection) -> Indices:
-    """Fine Tuning takes the rarest third, and Sampler three copies of it beside the rest."""
+    """Return the numbers of the sentences to train on, which may repeat.
+
+    "rarest-third", for the Fine Tuning system, is the third with the rarest target tokens.
+    "oversampled", for the Sampler system, has that third three times and the rest once.
+    """
     everything = np.arange(len(targets))
     if selection == "all" or len(targets) < 3:
         return everything
     rarest = split_by_rarity(targets, targets.counts(), parts=3)[-1]
-    return rarest if selection == "rarest-third" else np.concatenate([everything, rarest, rarest])
+    if selection == "rarest-third":
+        return rarest
+    return np.concatenate([everything, rarest, rarest])

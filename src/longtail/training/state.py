@@ -1,4 +1,7 @@
-"""A training's whole state on disk. The one before is kept, in case the newest is torn."""
+"""Saves and loads all that a training needs to resume.
+
+The state before the newest is kept too, in case the newest turns out to be damaged.
+"""
 
 import logging
 import zlib
@@ -19,6 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def save_state(folder: Path, record: TrainingRecord, tensors: Mapping[str, Tensor]) -> None:
+    """Write the state aside and then rename it, so that a crash leaves a whole state behind."""
     newest, previous = (folder / name for name in STATE_FILES)
     partial = folder / "state.partial"
     on_host = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
@@ -38,7 +42,11 @@ def save_state(folder: Path, record: TrainingRecord, tensors: Mapping[str, Tenso
 
 
 def load_state(folder: Path) -> tuple[TrainingRecord, dict[str, Tensor]] | None:
-    for path in filter(Path.exists, (folder / name for name in STATE_FILES)):
+    """Return the newest undamaged state, or None if there is none."""
+    for file_name in STATE_FILES:
+        path = folder / file_name
+        if not path.exists():
+            continue
         try:
             with safe_open(path, framework="pt") as stored:
                 tensors = {name: stored.get_tensor(name) for name in stored.offset_keys()}
@@ -48,7 +56,7 @@ def load_state(folder: Path) -> tuple[TrainingRecord, dict[str, Tensor]] | None:
         except SafetensorError:
             pass
         log.warning("%s is damaged, and is not used", path)
-        # Or the next save would put it in place of the good state before it.
+        # If it kept its name, the next save would move it over the good state before it.
         path.replace(path.with_suffix(".damaged"))
     return None
 

@@ -1,4 +1,8 @@
-"""Token weights from training frequencies, as in "Token-level Adaptive Training"."""
+"""Token weights from training frequencies, as in "Token-level Adaptive Training".
+
+Equation numbers are that paper's. In them, c is a token's count divided by the median count, and T
+is the temperature.
+"""
 
 from typing import Self
 
@@ -18,53 +22,61 @@ WEIGHTS_FILE = "weights.json"
 
 
 def exponential(counts: Floats, temperature: float) -> Floats:
-    """Eq. 8: w = A exp(-T c) + 1."""
+    """Return the weights of Eq. 8: w = A exp(-T c) + 1."""
     return _from_one_to_e(-temperature * counts)
 
 
 def chi_square(counts: Floats, temperature: float) -> Floats:
-    """Eq. 9: w = A c² exp(-T c) + 1."""
+    """Return the weights of Eq. 9: w = A c² exp(-T c) + 1."""
     return _from_one_to_e(2 * np.log(counts) - temperature * counts)
 
 
 def linear(counts: Floats) -> Floats:
-    """Eq. 4 and 12: w = 1 - c / max c, scaled to a mean of 1 over the types."""
+    """Return the weights of Eq. 4 and 12: w = 1 - c / max c, scaled to a mean of 1 over types."""
     weights: Floats = 1 - counts / counts.max()
     return weights / weights.mean() if weights.any() else np.ones_like(weights)
 
 
 def _from_one_to_e(log_shape: Floats) -> Floats:
-    """Choose A so that the largest weight is e. Logs keep a large T from underflowing."""
+    """Return A exp(log_shape) + 1, with A chosen so that the largest weight is e.
+
+    Working with logarithms keeps a large T from underflowing.
+    """
     return 1 + (np.e - 1) * np.exp(log_shape - np.max(log_shape))
 
 
 def frequency_weights(counts: Indices, form: WeightForm, temperature: float | None) -> Floats:
-    """A weight for each count. Unseen types weigh 1 and take no part in the median."""
+    """Return a weight for each count. Unseen types weigh 1 and take no part in the median."""
     seen = counts > 0
-    relative = counts[seen] / np.sort(counts[seen])[::-1][seen.sum() // 2]
+    descending = np.sort(counts[seen])[::-1]
+    median = descending[len(descending) // 2]
+    relative = counts[seen] / median
     weights = np.ones(len(counts))
     if form == "linear":
         weights[seen] = linear(relative)
     else:
         assert temperature
-        weights[seen] = {"exponential": exponential, "chi-square": chi_square}[form](
-            relative, temperature
-        )
+        formulas = {"exponential": exponential, "chi-square": chi_square}
+        weights[seen] = formulas[form](relative, temperature)
     return weights
 
 
 def delta(counts: Indices, weights: Floats) -> float:
-    """Eq. 7: how far the mean weight of the training tokens exceeds 1."""
+    """Return the delta of Eq. 7: how far the mean weight of the training tokens exceeds 1."""
     return float(np.average(weights, weights=counts)) - 1
 
 
 def solve_temperature(counts: Indices, form: WeightForm, wanted: float) -> float:
-    """The largest T with this delta. A smaller one for chi-square favours common tokens."""
+    """Return the largest T that gives the wanted delta.
+
+    With the chi-square form a smaller T can give the same delta, but it favours common tokens.
+    """
     from scipy.optimize import brentq
 
     def excess(log_t: float) -> float:
         return delta(counts, frequency_weights(counts, form, 10**log_t)) - wanted
 
+    # A grid over log10(T) finds where delta last falls through the wanted value.
     grid = np.linspace(-6, 4, 101)
     excesses = np.array([excess(log_t) for log_t in grid])
     [crossings] = np.nonzero((excesses[:-1] >= 0) & (excesses[1:] < 0))
@@ -74,15 +86,19 @@ def solve_temperature(counts: Indices, form: WeightForm, wanted: float) -> float
             f"no T gives the {form} form a delta of {wanted:g} on this text; "
             f"it ranges from {falling.min():.3f} to {falling.max():.3f}"
         )
-    return float(10 ** brentq(excess, grid[crossings[-1]], grid[crossings[-1] + 1]))
+    last = crossings[-1]
+    return float(10 ** brentq(excess, grid[last], grid[last + 1]))
 
 
 class TokenWeights(BaseModel):
+    """The weight of each token of one target vocabulary, with a summary of them."""
+
     summary: WeightSummary
-    weights: list[float]  # by id
+    weights: list[float]  # indexed by token id
 
     @classmethod
     def of(cls, counts: Indices, weighting: Weighting) -> Self:
+        """Return the weights for these counts, solving for T if the settings give a delta."""
         temperature = weighting.temperature
         if weighting.delta:
             temperature = solve_temperature(counts, weighting.form, weighting.delta)
@@ -97,4 +113,6 @@ class TokenWeights(BaseModel):
 
 
 class DecoderWeights(Stored):
+    """The token weights of each decoder, as they are stored in `WEIGHTS_FILE`."""
+
     decoders: dict[str, TokenWeights]
