@@ -6,11 +6,17 @@
 import torch
 from torch import Tensor, nn
 
-from longtail.kernels.additive_attention import additive_attention
-from longtail.kernels.dropout import Dropout
-from longtail.kernels.gru import gates, scan
-from longtail.kernels.linear import Linear, for_product, in_loop, linear
 from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
+from longtail.models.layers import (
+    Dropout,
+    Linear,
+    additive_attention,
+    for_product,
+    gates,
+    in_loop,
+    linear,
+    scan,
+)
 from longtail.models.settings import CgruSettings
 from longtail.subwords.vocabulary import PAD
 

@@ -11,14 +11,17 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from longtail.kernels.attention import attention
-from longtail.kernels.cached_attention import cached_attention
-from longtail.kernels.dropout import Dropout
-from longtail.kernels.linear import Linear, for_product
-from longtail.kernels.module import Module
-from longtail.kernels.norm import LayerNorm
-from longtail.kernels.packing import Packing
 from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
+from longtail.models.layers import (
+    Dropout,
+    LayerNorm,
+    Linear,
+    Module,
+    Packing,
+    attention,
+    cached_attention,
+    for_product,
+)
 from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import PAD
 
@@ -106,13 +109,16 @@ class Residual(Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.pre_norm = settings.norm == "pre"
-        self.norm = LayerNorm(settings.width)
+        self.norm: Sublayer = LayerNorm(settings.width)
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, sublayer: Sublayer) -> Tensor:
-        if self.pre_norm:
-            return self.dropout(sublayer(self.norm(x, for_product=True)), residual=x)
-        return self.norm(self.dropout(sublayer(for_product(x)), residual=x))
+        norm = self.norm
+        if not self.pre_norm:
+            return norm(self.dropout(sublayer(for_product(x)), residual=x))
+        # Only our own norm can round its result as it goes. Any other is called in the usual way.
+        normalised = norm(x, for_product=True) if isinstance(norm, LayerNorm) else norm(x)
+        return self.dropout(sublayer(normalised), residual=x)
 
 
 def _residuals(settings: TransformerSettings, count: int) -> Sequence[Residual]:
