@@ -15,15 +15,17 @@ Fault = Literal["empty", "overlong", "ill-matched", "leaked", "duplicate"]
 # the scripts that are written without spaces.
 _WORD = regex.compile(r"(?V1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S")
 _NOT_A_WORD = regex.compile(r"\W+")
-_EXAMPLES, _EXAMPLE_LENGTH = 3, 200
+_EXAMPLES = 3  # kept for each fault
+_EXAMPLE_LENGTH = 200  # in characters
 
 
 def count_words(text: str, punctuation: bool = True) -> int:
+    """Count the words of raw text. Each punctuation mark is one, unless `punctuation` is false."""
     return len(_WORD.findall(text if punctuation else _NOT_A_WORD.sub(" ", text)))
 
 
 def source_key(source: str) -> str:
-    """Equal for sources that differ only in case, spacing or punctuation."""
+    """Return a key that is equal for sources that differ only in case, spacing or punctuation."""
     return _NOT_A_WORD.sub("", source.casefold()) or source
 
 
@@ -38,6 +40,7 @@ class Cleaner:
         self._seen: set[bytes] = set()
 
     def clean(self, pairs: Iterable[Row]) -> Iterator[Row]:
+        """Yield the pairs that have no fault, and keep a few examples of those that have one."""
         for pair in pairs:
             if fault := self._fault(*pair):
                 self.dropped[fault] += 1
@@ -47,7 +50,7 @@ class Cleaner:
                 yield pair
 
     def has_met(self, held_out_source: str) -> bool:
-        """Whether a pair was dropped for leaking this source."""
+        """Return whether a training pair was dropped for having this dev or test source."""
         return self._was_met[source_key(held_out_source)]
 
     def _fault(self, source: str, target: str) -> Fault | None:

@@ -1,4 +1,4 @@
-"""Fetching public files. One reaches its place only when it is whole."""
+"""Downloads of public files. A file reaches its destination only when it is whole."""
 
 import hashlib
 import logging
@@ -19,12 +19,16 @@ _RETRIES = 3
 
 
 def download(wanted: Download, destination: Path, local_copies: Path | None = None) -> None:
+    """Fetch a file to `destination`, and verify its checksum if it has one.
+
+    A file in `local_copies` with the destination's name is used in place of a URL. Wheels always
+    come through pip.
+    """
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         if isinstance(wanted, Wheel):
-            _verified(_with_pip(wanted, Path(scratch)), f"sha256:{wanted.sha256}").replace(
-                destination
-            )
+            wheel = _with_pip(wanted, Path(scratch))
+            _verified(wheel, f"sha256:{wanted.sha256}").replace(destination)
         elif local_copies and (copy := local_copies / destination.name).is_file():
             log.info("using %s in place of %s", copy, wanted.url)
             Path(shutil.copy(_verified(copy, wanted.checksum), scratch)).replace(destination)
@@ -46,7 +50,7 @@ def _with_pooch(remote: Remote, path: Path) -> Path:
 
 
 def _with_pip(wheel: Wheel, folder: Path) -> Path:
-    """pip knows the user's index and proxy."""
+    """Download a wheel into `folder` with pip, which knows the user's index and proxy."""
     options = ["--no-deps", "--only-binary=:all:", "--quiet", "--dest", str(folder)]
     command = [sys.executable, "-m", "pip", "download", *options, wheel.requirement]
     result = subprocess.run(command, capture_output=True, text=True)

@@ -13,15 +13,17 @@ def raw_text(folder: Path, name: str, side: Side) -> Path:
 
 
 def reference_files(folder: Path, name: str) -> list[Path]:
+    """Return the files that hold the references of the set `name`, in order."""
     candidates = (column_file(folder, name, column) for column in count(1))
     return list(takewhile(Path.exists, candidates))
 
 
 def read_references(folder: Path, name: str) -> list[list[str]]:
+    """Return a list of lines for each reference of the set `name`."""
     return [list(read_lines(path)) for path in reference_files(folder, name)]
 
 
 def column_file(folder: Path, name: str, column: int) -> Path:
-    """Column 0 is the source, and the others are the references."""
+    """Return the file of one column of a set: 0 is the source, and the rest are references."""
     label = {0: "source", 1: "target"}.get(column, f"target{column}")
     return folder / f"{name}.{label}.txt"

@@ -1,4 +1,4 @@
-"""A corpus made ready: cleaned training pairs beside untouched dev and test sets."""
+"""Builds a corpus's folder: cleaned training pairs beside unfiltered dev and test sets."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -19,21 +19,26 @@ COUNTS_FILE = "counts.json"
 
 
 class CorpusCounts(Stored):
-    read: int
-    split_off: int
+    """What became of the pairs that were read, for the Data section of the report."""
+
+    read: int  # training pairs, before splitting and cleaning
+    split_off: int  # training pairs that became dev or test pairs
     dropped: dict[Fault, int]
     examples: dict[Fault, list[Row]]
     pairs: dict[str, int]  # by set
     references: dict[str, int]  # by dev or test set
-    overlap: dict[str, int]  # the set's sources that training data had before cleaning
+    overlap: dict[str, int]  # by dev or test set: its sources that leaked into the training data
     notes: list[str]
 
 
 def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
+    """Read, split and clean a corpus, write its sets into `folder`, and return the counts."""
+
     def training_pairs() -> Iterator[Row]:
         for part in corpus.train:
             for source, *targets in reader.rows(part):
-                yield from ((source, target) for target in targets)
+                for target in targets:
+                    yield source, target
 
     splits = {name: part for name, part in corpus.held_out.items() if isinstance(part, Split)}
     sets = {
@@ -52,7 +57,7 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
     split_off = len(drawn)
 
     def remaining() -> Iterator[Row]:
-        # A drawn pair leaves once; further copies of its source count as leaks.
+        # A drawn pair is removed once. The cleaner counts other copies of its source as leaks.
         for pair in training_pairs():
             if pair in drawn:
                 drawn.remove(pair)
@@ -80,6 +85,7 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
 
 
 def _write(folder: Path, name: str, rows: Iterable[Row], columns: int) -> int:
+    """Write each column of the rows to its own file, and return the number of rows."""
     folder.mkdir(parents=True, exist_ok=True)
     written = 0
     with ExitStack() as stack:

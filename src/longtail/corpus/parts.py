@@ -16,23 +16,28 @@ _Checksum = Annotated[str, Field(pattern=r"^(sha256:[0-9a-f]{64}|md5:[0-9a-f]{32
 
 
 class Remote(Settings):
+    """A file to download from a URL."""
+
     url: _Url
     checksum: _Checksum | None = None
 
     @property
     def cached(self) -> Path:
-        """Its place in the downloads folder."""
+        """The file's path inside the downloads folder."""
         key = hashlib.sha256(f"{self.url} {self.checksum}".encode()).hexdigest()[:16]
-        last = re.sub(r"\?[^/]*$", "", self.url).rstrip("/").rpartition("/")[2]
-        return Path(key, re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", last[-100:]))
+        file_name = re.sub(r"\?[^/]*$", "", self.url).rstrip("/").rpartition("/")[2]
+        return Path(key, re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", file_name[-100:]))
 
 
 class Wheel(Settings):
+    """A Python wheel to download, pinned by its version and its hash."""
+
     requirement: str = Field(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
 
     @property
     def cached(self) -> Path:
+        """The wheel's path inside the downloads folder."""
         return Path(self.sha256[:16], f"{self.requirement.partition('=')[0]}.whl")
 
 
@@ -40,12 +45,12 @@ Download = Remote | Wheel
 
 
 class File(Settings):
-    """A file of the user's or one to download. A bare string is a path."""
+    """A file of the user's, or one to download. A bare string is taken as a path or a URL."""
 
     path: UserPath | None = None
     url: _Url | None = None
     checksum: _Checksum | None = None
-    member: str = ""  # of a tar or zip archive
+    member: str = ""  # a path inside the file, if that is a tar or zip archive
     note: str = Field("", exclude=True)  # where to get it; shown if it is missing
 
     @model_validator(mode="wrap")
@@ -70,35 +75,50 @@ class File(Settings):
         return Remote(url=self.url, checksum=self.checksum) if self.url else None
 
     def locate(self, downloads: Path) -> Path:
+        """Return the path to read. A member's path continues that of its archive."""
         whole = downloads / self.remote.cached if self.remote else self.path
         assert whole
         return whole / self.member
 
 
 class Part(Settings):
+    """The base of everything that a training, dev or test set can be read from."""
+
     @property
     def files(self) -> list[File]:
-        values = (v for _, value in self for v in (value if isinstance(value, tuple) else [value]))
-        return [value for value in values if isinstance(value, File)]
+        """The files that the part's settings name, in the order of its fields."""
+        files: list[File] = []
+        for _, setting in self:
+            values = setting if isinstance(setting, tuple) else [setting]
+            files.extend(value for value in values if isinstance(value, File))
+        return files
 
     def downloads(self, languages: tuple[str, str]) -> Iterator[Download]:
+        """Return what must be downloaded before the part can be read."""
         return (file.remote for file in self.files if file.remote)
 
 
 class TextPart(Part):
-    """Unset, each of these is judged from the first lines."""
+    """A part whose text another pipeline may have tokenised or escaped.
+
+    Where `tokenised` or `escaped` is not set, it is judged from the first lines.
+    """
 
     tokenised: bool | None = None
     escaped: bool | None = None
 
 
 class AlignedFiles(TextPart):
+    """A source file and its translations, aligned by line or by SGML segment."""
+
     source: File
-    target: OneOrMore[File]  # several for several references
+    target: OneOrMore[File]  # more than one if there are several references
     format: Literal["lines", "sgml", "tags"] | None = None
 
 
 class TsvFile(TextPart):
+    """A table with a column for each side. Settings that are not set are judged from the file."""
+
     tsv: File
     columns: tuple[str, ...] | None = Field(None, min_length=2)  # numbers from 1, or titles
     header: bool | None = None
@@ -123,6 +143,8 @@ class Wheels(Part):
 
 
 class SacrebleuSet(Part):
+    """One of sacreBLEU's test sets, given by its name, such as wmt16."""
+
     sacrebleu: str
 
     def downloads(self, languages: tuple[str, str]) -> Iterator[Download]:
@@ -139,13 +161,18 @@ class Split(Part):
 
 
 def _kind(given: Any) -> str | None:
+    """Return the tag of the class that should validate a part, judged by the part's keys."""
     if not isinstance(given, dict | Part):
         return None
-    kinds = ("tsv", "tmx", "gettext", "wheels", "sacrebleu", "split")
-    return next((f"<{key}>" for key in kinds if key in dict(given)), "<files>")
+    keys = dict(given)
+    for key in ("tsv", "tmx", "gettext", "wheels", "sacrebleu", "split"):
+        if key in keys:
+            return f"<{key}>"
+    return "<files>"
 
 
 def _by_kind(last: str) -> Discriminator:
+    """Return a discriminator of parts, whose error message lists `last` as the last kind."""
     kinds = f"'source' and 'target', 'tsv', 'tmx', 'gettext', 'sacrebleu' or '{last}'"
     return Discriminator(_kind, custom_error_type="kind", custom_error_message=f"expected {kinds}")
 

@@ -15,14 +15,19 @@ _ENOUGH_STOPS = 10
 
 
 def looks_escaped(lines: Sequence[str]) -> bool:
-    """A tool that escapes a quote escapes them all."""
+    """Return whether the lines have escaped quotes and no plain ones.
+
+    A tool that escapes one quote escapes them all, so a plain quote means that the text is raw.
+    """
     text = " ".join(lines)
     return bool(_ESCAPED_QUOTE.search(text)) and not re.search("""["']""", text)
 
 
 def looks_tokenised(lines: Sequence[str]) -> bool:
-    stops = [line.endswith(" .") for line in lines if line.endswith(".")]
-    return len(stops) >= _ENOUGH_STOPS and sum(stops) > 0.9 * len(stops)
+    """Return whether there are enough final full stops, and nearly all follow a space."""
+    stops = [line for line in lines if line.endswith(".")]
+    spaced = [line for line in stops if line.endswith(" .")]
+    return len(stops) >= _ENOUGH_STOPS and len(spaced) > 0.9 * len(stops)
 
 
 def unescape(line: str) -> str:
@@ -30,7 +35,10 @@ def unescape(line: str) -> str:
 
 
 def detokeniser(language: str) -> Callable[[str], str]:
-    """The spaces of segmented Chinese stay, since they tell where its words end."""
+    """Return a function that undoes Moses' tokenisation of a line.
+
+    Segmented Chinese and Japanese keep their spaces, since these tell where the words end.
+    """
     from sacremoses import MosesDetokenizer
 
     if language in UNSPACED_LANGUAGES:

@@ -18,24 +18,29 @@ _Step = Callable[[str], str]
 
 
 class Reader:
+    """Reads the parts of one corpus, and notes what it had to judge from their text."""
+
     def __init__(self, languages: tuple[str, str], downloads: Path = Path()) -> None:
         self.languages = languages
         self.downloads = downloads
         self.notes: list[str] = []  # what was judged from the text, for the data report
 
     def rows(self, part: parts.Part) -> Iterator[Row]:
+        """Return the part's rows as raw text, with any escaping and tokenisation undone."""
         rows = iter(self.rows_as_stored(part))
         if not (sample := list(islice(rows, _SAMPLE_ROWS))):
             names = " and ".join(str(file.path or file.url) for file in part.files)
             raise LongtailError(f"{names or part}: no sentences")
         if not isinstance(part, parts.TextPart):
             return chain(sample, rows)
-        steps = [self._way_back(part, *side) for side in enumerate(zip(*sample, strict=True))]
+        columns = zip(*sample, strict=True)
+        steps = [self._steps_to_raw(part, column, lines) for column, lines in enumerate(columns)]
         if not any(steps):
             return chain(sample, rows)
         return (tuple(map(_apply, steps, row)) for row in chain(sample, rows))
 
     def rows_as_stored(self, part: parts.Part) -> Iterable[Row]:
+        """Return the part's rows without undoing escaping or tokenisation."""
         paths = [file.locate(self.downloads) for file in part.files]
         match part:
             case parts.AlignedFiles():
@@ -59,21 +64,28 @@ class Reader:
 
         return read_test_set(part.sacrebleu, self.languages, self.downloads)
 
-    def _way_back(self, part: parts.TextPart, column: int, sample: Row) -> list[_Step]:
-        language, steps = self.languages[min(column, 1)], []
+    def _steps_to_raw(self, part: parts.TextPart, column: int, sample: Row) -> list[_Step]:
+        """Return the functions that turn a column back into raw text, given a sample of it."""
+        language = self.languages[0] if column == 0 else self.languages[1]
+        # The last file may hold several columns, as a table does.
         path = part.files[min(column, len(part.files) - 1)].locate(self.downloads)
-        checks: tuple[tuple[str, Callable[[Row], bool], Callable[[], _Step]], ...] = (
-            ("escaped", raw.looks_escaped, lambda: raw.unescape),
-            ("tokenised", raw.looks_tokenised, lambda: raw.detokeniser(language)),
-        )
-        for key, looks_so, undo in checks:
-            if (is_so := getattr(part, key)) is None and (is_so := looks_so(sample)):
-                note = f"{path}: undoing {key} {language} text; '{key}: false' would keep it"
-                if note not in self.notes:
-                    self.notes.append(note)
-                    log.warning("%s", note)
-            if is_so:
-                steps.append(undo())
+
+        def should_undo(key: str, setting: bool | None, looks_so: Callable[[Row], bool]) -> bool:
+            if setting is not None:
+                return setting
+            if not looks_so(sample):
+                return False
+            note = f"{path}: undoing {key} {language} text; '{key}: false' would keep it"
+            if note not in self.notes:
+                self.notes.append(note)
+                log.warning("%s", note)
+            return True
+
+        steps: list[_Step] = []
+        if should_undo("escaped", part.escaped, raw.looks_escaped):
+            steps.append(raw.unescape)
+        if should_undo("tokenised", part.tokenised, raw.looks_tokenised):
+            steps.append(raw.detokeniser(language))
         return steps
 
 
@@ -84,11 +96,16 @@ def _apply(steps: list[_Step], line: str) -> str:
 
 
 def _format_of(paths: list[Path]) -> str:
+    """Return the format that the files share, judged by the first line of text in each."""
     formats = {}
     for path in paths:
         first = next(filter(None, map(str.strip, read_lines(path))), "")
-        is_sgml, is_tags = sgml.OPENING.match(first), aligned.METADATA.match(first)
-        formats["sgml" if is_sgml else "tags" if is_tags else "lines"] = path
+        if sgml.OPENING.match(first):
+            formats["sgml"] = path
+        elif aligned.METADATA.match(first):
+            formats["tags"] = path
+        else:
+            formats["lines"] = path
     if len(formats) > 1:
         found = " and ".join(f"{path} as {name}" for name, path in formats.items())
         raise LongtailError(f"the formats differ: {found}; 'format' sets one for all")

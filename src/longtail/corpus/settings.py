@@ -19,11 +19,15 @@ POOLED = "pooled"  # the scores' name for all test sets together
 
 
 class Cleaning(Settings):
+    """The limits on the length of a training pair's sides, and on their ratio."""
+
     max_words: Count = Field(100, le=1000)
     max_ratio: float = Field(3.0, ge=1)
 
 
 class Corpus(Settings):
+    """A language pair with its training, dev and test data, and how they are prepared."""
+
     languages: LanguagePair
     train: OneOrMore[TrainingPart]
     dev: HeldOutPart
@@ -44,12 +48,13 @@ class Corpus(Settings):
 
     @property
     def held_out(self) -> dict[str, Part]:
+        """The test sets and the dev set by name, in the order in which they are drawn."""
         # Dev comes last, so that its size has no effect on which test pairs are drawn.
         return {**dict(sorted(self.test.items())), "dev": self.dev}
 
     @property
     def all_tests(self) -> str:
-        """The set under which the scores of all the test data stand."""
+        """The name under which all the test data is scored: POOLED, or the only test set's."""
         return POOLED if len(self.test) > 1 else next(iter(self.test))
 
     @property

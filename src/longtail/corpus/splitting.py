@@ -10,12 +10,16 @@ from longtail.corpus.parts import Split
 
 
 def _has_words(source: str, least: int) -> bool:
-    """Punctuation is no word here, and a Chinese character is one."""
+    """Return whether a source has at least `least` words.
+
+    Either count will do: of the items between spaces, or of the words without punctuation, where
+    each Chinese character is a word.
+    """
     return len(source.split()) >= least or count_words(source, punctuation=False) >= least
 
 
 def draw(pairs: Iterable[Row], split: Split, seed: int, taken: Iterable[Row]) -> list[Row]:
-    """Up to `split.split` pairs whose sources differ from each other and from those `taken`.
+    """Draw up to `split.split` pairs whose sources differ from each other and from those `taken`.
 
     Sources are ranked by a seeded hash, so the draw streams, and does not depend on the order
     of the file or on a library's random generator.

@@ -1,3 +1,6 @@
-"""A reader for each kind of file. Each gives tidy rows: a source, then its translations."""
+"""A reader for each kind of file. Each gives rows of a source and then its translations.
+
+The text of every row has been through `longtail.lines.tidy`.
+"""
 
 Row = tuple[str, ...]

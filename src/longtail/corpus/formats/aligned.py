@@ -13,10 +13,12 @@ from longtail.lines import read_aligned
 METADATA = re.compile(
     r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)[ >]"
 )
-_TAIL, _SHORTEST_TAIL = 300, 30
+_TAIL = 300  # how many of the last rows are checked for a slip
+_SHORTEST_TAIL = 30  # fewer rows than this are not checked
 
 
 def read_sentences(paths: Sequence[Path]) -> Iterator[Row]:
+    """Yield the rows of line-aligned files, and at the end check that they are still aligned."""
     tail: deque[Row] = deque(maxlen=_TAIL)
     for row in read_aligned(paths):
         tail.append(row)
@@ -25,6 +27,7 @@ def read_sentences(paths: Sequence[Path]) -> Iterator[Row]:
 
 
 def read_tags(paths: Sequence[Path]) -> Iterator[Row]:
+    """Yield the sentences of IWSLT's train.tags files, skipping the lines of metadata."""
     for number, row in enumerate(read_aligned(paths), 1):
         tagged = [bool(METADATA.match(line)) for line in row]
         if not any(tagged):
@@ -37,11 +40,16 @@ def read_tags(paths: Sequence[Path]) -> Iterator[Row]:
 
 
 def _refuse_a_slip(rows: list[Row], paths: Sequence[Path]) -> None:
-    """A title in one file and a blank last line in the other leave the line counts equal."""
+    """Raise an error if sentence lengths match much better with one file shifted by a few lines.
+
+    Line counts can miss this: a title in one file and a blank last line in the other leave them
+    equal.
+    """
     if len(rows) < _SHORTEST_TAIL:
         return
-    source, *targets = ([len(line) for line in side] for side in zip(*rows, strict=True))
-    for path, target in zip(paths[1:], targets, strict=True):
+    source = [len(row[0]) for row in rows]
+    for column, path in enumerate(paths[1:], 1):
+        target = [len(row[column]) for row in rows]
         fits = {shift: _fit(source, target, shift) for shift in range(-3, 4)}
         shift = max(fits, key=fits.__getitem__)
         if fits[shift] > max(0.7, fits[0] + 0.4):
@@ -52,6 +60,7 @@ def _refuse_a_slip(rows: list[Row], paths: Sequence[Path]) -> None:
 
 
 def _fit(source: list[int], target: list[int], shift: int) -> float:
+    """Return the correlation of the lengths of source line n and target line n + `shift`."""
     try:
         return correlation(source[3:-3], target[3 + shift : len(target) - 3 + shift])
     except StatisticsError:  # all lines are equally long

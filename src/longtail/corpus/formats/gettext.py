@@ -4,7 +4,7 @@ import io
 import re
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from babel.messages.catalog import Message
@@ -17,13 +17,14 @@ from longtail.errors import LongtailError
 from longtail.lines import open_bytes, tidy
 
 _MARKUP_OR_PLACEHOLDER = re.compile(r"[<>{}%$_|\\]|&\w+;")
-_UNSET_DATE, _ANY_DATE = re.compile(rb"YEAR-MO-DA HO:MI ?\+ZONE"), b"2000-01-01 00:00+0000"
+_UNSET_DATE = re.compile(rb"YEAR-MO-DA HO:MI ?\+ZONE")
+_ANY_DATE = b"2000-01-01 00:00+0000"
 _MAX_SOURCE_WORDS = 25  # longer entries are paragraphs of help
 _DEFAULT_TEXT = re.compile(r'Default: "(.*)"')
 
 
 def read_catalogue(path: Path) -> list[Row]:
-    """The translated entries of a .po or .mo file, but for fuzzy ones."""
+    """Return the translated entries of a .po or .mo file, leaving out fuzzy ones."""
     with open_bytes(path) as stream:
         content = stream.read().removeprefix(b"\xef\xbb\xbf")
     try:
@@ -35,7 +36,7 @@ def read_catalogue(path: Path) -> list[Row]:
 
 
 def read_wheels(wheels: Iterable[Path], language: str) -> list[Row]:
-    """Short entries without markup or placeholders, one for each source."""
+    """Return the wheels' short entries without markup or placeholders, one for each source."""
     rows: dict[str, Row] = {}
     for wheel in wheels:
         for row in _wheel_rows(wheel, language):
@@ -50,7 +51,8 @@ def _wheel_rows(wheel: Path, language: str) -> Iterator[Row]:
     with zipfile.ZipFile(wheel) as archive:
         # A .po sorts after its compiled .mo and replaces it: only the .po has the comments.
         matches = filter(None, map(catalogue.fullmatch, sorted(archive.namelist())))
-        for name in {match[1]: match[0] for match in matches}.values():
+        name_by_stem = {match[1]: match[0] for match in matches}
+        for name in name_by_stem.values():
             yield from _rows(archive.read(name), compiled=name.endswith(".mo"), strict=False)
 
 
@@ -64,10 +66,13 @@ def _rows(content: bytes, compiled: bool, strict: bool) -> Iterator[Row]:
 
 
 def _row(message: Message) -> Row:
-    source, target = (
-        text if isinstance(text, str) else text[0] for text in (message.id, message.string or "")
-    )
+    source, target = _singular(message.id), _singular(message.string or "")
     # Where the msgid is only a key, Plone keeps the English in a comment.
     if default := _DEFAULT_TEXT.search(" ".join(message.auto_comments)):
         source = default[1].replace('\\"', '"')
     return tidy(source), tidy(target)
+
+
+def _singular(text: str | Sequence[str]) -> str:
+    """Return the text itself, or the first of its plural forms."""
+    return text if isinstance(text, str) else text[0]

@@ -19,6 +19,7 @@ from longtail.lines import read_aligned
 
 
 def remotes(name: str, languages: tuple[str, str]) -> list[Remote]:
+    """Return the downloads of a test set. Raise ValueError if sacreBLEU lacks the set or pair."""
     if name not in DATASETS:
         near = difflib.get_close_matches(name.lower().replace("newstest20", "wmt"), DATASETS, n=1)
         hint = f"did you mean '{near[0]}'?" if near else "`sacrebleu --list` shows them"
@@ -26,14 +27,15 @@ def remotes(name: str, languages: tuple[str, str]) -> list[Remote]:
     dataset: Any = DATASETS[name]
     if (pair := "-".join(languages)) not in dataset.langpairs:
         raise ValueError(f"sacreBLEU's {name} has no {pair}; it has {', '.join(dataset.langpairs)}")
-    sums = dataset.md5 or [None] * len(dataset.data)
+    md5_sums = dataset.md5 or [None] * len(dataset.data)
     return [
         Remote(url=url, checksum=md5 and f"md5:{md5}")
-        for url, md5 in zip(dataset.data, sums, strict=True)
+        for url, md5 in zip(dataset.data, md5_sums, strict=True)
     ]
 
 
 def read_test_set(name: str, languages: tuple[str, str], downloads: Path) -> Iterator[Row]:
+    """Yield the rows of a test set whose files are already in `downloads`."""
     dataset: Any = copy.copy(DATASETS[name])
     with tempfile.TemporaryDirectory() as scratch:
         dataset._outdir = dataset._rawdir = scratch
@@ -47,7 +49,10 @@ def read_test_set(name: str, languages: tuple[str, str], downloads: Path) -> Ite
 
 
 def _unpack(download: Path, target: Path) -> None:
-    """sacreBLEU's own unpacking would let a member write outside the folder."""
+    """Unpack an archive beside `target`, or copy any other file to `target`.
+
+    sacreBLEU's own unpacking would let a member write outside the folder.
+    """
     if zipfile.is_zipfile(download):
         shutil.unpack_archive(download, target.parent, "zip")
     elif tarfile.is_tarfile(download):

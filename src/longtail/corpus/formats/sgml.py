@@ -19,13 +19,14 @@ Segments = dict[tuple[str, str], str]  # by document and segment
 
 
 def read_sgml(paths: Sequence[Path]) -> Iterator[Row]:
-    """Segments are matched by their ids. A target file may hold several references."""
+    """Return rows of segments, matched by their ids. A target file may hold several references."""
     source, *others = _texts(paths[0])
     if others:
         raise LongtailError(f"{paths[0]} holds {len(others) + 1} texts; a source must hold one")
     references = [(path, text) for path in paths[1:] for text in _texts(path)]
     for path, text in references:
-        for document, segment in sorted(source.keys() ^ text.keys())[:1]:
+        if unmatched := source.keys() ^ text.keys():
+            document, segment = min(unmatched)
             has, lacks = (paths[0], path) if (document, segment) in source else (path, paths[0])
             raise LongtailError(
                 f"{lacks} lacks segment {segment} of document '{document}' in {has}"
@@ -34,6 +35,7 @@ def read_sgml(paths: Sequence[Path]) -> Iterator[Row]:
 
 
 def _texts(path: Path) -> list[Segments]:
+    """Return the segments of each text in a file. Texts differ in their refid or sysid."""
     content = "\n".join(read_lines(path))
 
     def fault(tag: re.Match[str], message: str) -> LongtailError:
@@ -42,8 +44,11 @@ def _texts(path: Path) -> list[Segments]:
 
     texts: dict[tuple[str, str], Segments] = {}
     reference, document, position, opened = "", {}, 0, None
-    for tag in (tag for tag in _TAG.finditer(content) if tag[2]):
-        name = tag[1] + tag[2].lower()
+    for tag in _TAG.finditer(content):
+        slash, element, attributes = tag.groups()
+        if not element:  # a comment
+            continue
+        name = slash + element.lower()
         if opened and name != "/seg":
             raise fault(opened, "<seg> is not closed")
         if name == "seg":
@@ -52,7 +57,7 @@ def _texts(path: Path) -> list[Segments]:
             document, position = _attributes(tag), 0
         elif name.endswith("set"):
             reference = _attributes(tag).get("refid", "")
-        if opened and (name == "/seg" or tag[3].endswith("/")):
+        if opened and (name == "/seg" or attributes.endswith("/")):
             position += 1
             key = document.get("docid", ""), _attributes(opened).get("id", str(position))
             segments = texts.setdefault((reference, document.get("sysid", "")), {})
@@ -72,4 +77,5 @@ def _attributes(tag: re.Match[str]) -> dict[str, str]:
 
 
 def _unescaped(match: re.Match[str]) -> str:
+    """Return the character that an entity stands for, or the content of a CDATA section."""
     return html.unescape(match[0]) if match[1] is None else match[1]

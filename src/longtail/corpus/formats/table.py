@@ -1,4 +1,4 @@
-"""Tables: TSV as corpora are published, where quotes are text, and as spreadsheets save them."""
+"""Reads tables: published TSV, where quotes are text, and files that spreadsheets save."""
 
 import csv
 import re
@@ -14,7 +14,8 @@ from longtail.corpus.parts import TsvFile
 from longtail.errors import LongtailError
 from longtail.lines import read_lines, tidy
 
-_SAMPLE_LINES, _TITLE_ROWS = 5000, 10
+_SAMPLE_LINES = 5000  # read to judge the separator and the quoting
+_TITLE_ROWS = 10  # searched for a header
 _TITLES = (
     {"source", "src", "sentence", "original", "source text", "source_text"},
     {"target", "tgt", "trg", "translation", "reference", "target text", "target_text"},
@@ -26,6 +27,7 @@ Record = tuple[int, list[str]]  # a line number, and the cells there
 
 
 def read_table(path: Path, part: TsvFile, languages: tuple[str, str]) -> Iterator[Row]:
+    """Yield the chosen columns of each row. What `part` leaves unset is judged from the file."""
     sample = list(islice(read_lines(path), _SAMPLE_LINES))
     separator = "\t" if any("\t" in line for line in sample) else _other_separator(path, sample)
     quoted = part.quoted
@@ -50,6 +52,7 @@ def read_table(path: Path, part: TsvFile, languages: tuple[str, str]) -> Iterato
 
 
 def _records(path: Path, lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Record]:
+    """Yield the line number and the tidy cells of each row that is not blank."""
     # csv would end a row at a stray CR. Both it and a line break in a cell become a space.
     reader = csv.reader(
         (line.replace("\r", " ") + "\n" for line in lines),
@@ -63,18 +66,21 @@ def _records(path: Path, lines: Iterable[str], separator: str, quoted: bool) -> 
             if any(tidied := [tidy(cell) for cell in cells]):
                 yield reader.line_num, tidied
     except csv.Error as error:
-        hint = "; if its quotes are text, set 'quoted: false'" * quoted
+        hint = "; if its quotes are text, set 'quoted: false'" if quoted else ""
         raise LongtailError(f"{path}, line {reader.line_num}: {error}{hint}") from None
 
 
 def _is_quoted(lines: Iterator[str]) -> bool:
-    """Only if every quote fits a spreadsheet's rules, and each quoted cell shows why it is."""
+    """Return whether the quotes of a TSV file are a spreadsheet's quoting rather than text.
+
+    They are only if every quote fits a spreadsheet's rules, and the cells show a reason for it.
+    """
     from_first_quote = dropwhile(lambda line: '"' not in line, lines)
     text = "\n".join(islice(from_first_quote, _SAMPLE_LINES)) + "\n"
     if '"' not in text or not re.fullmatch(rf"(?:{_CELL}[\t\n])*+", text):
         return False
     if re.fullmatch(rf"(?:(?:{_QUOTED}|\d*+)[\t\n])*+", text):
-        return True
+        return True  # everything but numbers is quoted
     cells = re.findall(_QUOTED, text)
     if any('""' in cell or "\n" in cell for cell in cells):
         return True
@@ -83,7 +89,7 @@ def _is_quoted(lines: Iterator[str]) -> bool:
 
 
 def _other_separator(path: Path, sample: list[str]) -> str:
-    """The one separator that gives all rows below any title the same number of cells."""
+    """Return the one separator that gives all rows below any title the same number of cells."""
     fitting = []
     for separator in ",;|":
         with suppress(LongtailError):
@@ -102,34 +108,42 @@ def _other_separator(path: Path, sample: list[str]) -> str:
 def _layout(
     path: Path, head: list[Record], part: TsvFile, languages: tuple[str, str]
 ) -> tuple[int, list[int]]:
-    """Where the sentences start among the first rows, and their columns."""
+    """Return how many rows of `head` come before the sentences, and the columns to read."""
     chosen = part.columns or ()
     numbers = [int(column) - 1 for column in chosen if re.fullmatch("[1-9][0-9]*", column)]
     by_title = len(numbers) < len(chosen)
     wanted = [titles | _names(code) for titles, code in zip(_TITLES, languages, strict=True)]
     if by_title:
         wanted = [{tidy(column).casefold()} for column in chosen]
-    for index, (_, cells) in enumerate(head if part.header is not False else []):
-        titles = [cell.casefold() for cell in cells]
-        found = [next((i for i, t in enumerate(titles) if t in names), -1) for names in wanted]
-        if -1 not in found and len(set(found)) == len(found):
-            return index + 1, numbers if numbers and not by_title else found
-        if sum(map(bool, cells)) > 1 and not re.match(r"#|sep=", cells[0]):
-            break  # only a title may stand above the header
+    if part.header is not False:
+        for index, (_, cells) in enumerate(head):
+            found = [_column_titled(names, cells) for names in wanted]
+            if -1 not in found and len(set(found)) == len(found):
+                columns = numbers if numbers and not by_title else found
+                return index + 1, columns
+            filled = [cell for cell in cells if cell]
+            if len(filled) > 1 and not re.match(r"#|sep=", cells[0]):
+                break  # only a title may stand above the header
     if by_title:
         raise LongtailError(f"{path}: no header with the columns {', '.join(chosen)}")
     body = [cells for _, cells in head[1:] or head]
     if not numbers and body and all(len(cells) > 2 and cells[0].isdigit() for cells in body):
         raise LongtailError(f"{path}: column 1 holds numbers; set 'columns', as in [2, 3]")
-    return int(bool(part.header)), numbers or [0, 1]
+    header_rows = 1 if part.header else 0
+    return header_rows, numbers or [0, 1]
+
+
+def _column_titled(names: set[str], cells: list[str]) -> int:
+    """Return the first column whose cell is one of `names`, or -1 if there is none."""
+    for column, cell in enumerate(cells):
+        if cell.casefold() in names:
+            return column
+    return -1
 
 
 def _names(language: str) -> set[str]:
-    """de, German and Deutsch."""
+    """Return the titles that name a language's column, such as de, german and deutsch."""
     with suppress(UnknownLocaleError):
         locale = Locale.parse(language)
-        return {
-            language,
-            *(str(name).casefold() for name in (locale.english_name, locale.display_name)),
-        }
+        return {language, str(locale.english_name).casefold(), str(locale.display_name).casefold()}
     return {language}

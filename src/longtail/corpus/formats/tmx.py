@@ -1,4 +1,4 @@
-"""Translation memories, streamed."""
+"""Reads translation memories in the TMX format, one unit at a time."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,13 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_tmx(path: Path, languages: tuple[str, str]) -> Iterator[Row]:
-    """A unit that lacks one of the languages gives a pair with an empty side."""
+    """Yield a pair for each unit. A unit that lacks one of the languages gives an empty side."""
     seen: set[str] = set()
     for unit in _units(path):
         texts: dict[str, str] = {}
         for variant in unit.iterfind("{*}tuv"):
-            code = re.split("[-_]", variant.get(_XML_LANG) or variant.get("lang", ""))[0].lower()
+            locale = variant.get(_XML_LANG) or variant.get("lang", "")
+            code = re.split("[-_]", locale)[0].lower()
             texts.setdefault(code, tidy(" ".join(map(_text, variant.iterfind("{*}seg")))))
         seen.update(texts)
         if any(row := tuple(texts.get(language, "") for language in languages)):
@@ -38,19 +39,23 @@ def _units(path: Path) -> Iterator[ElementTree.Element]:
                     body = element
                 elif event == "end" and _name(element) == "tu":
                     yield element
-                    (element if body is None else body).clear()
+                    finished = element if body is None else body
+                    finished.clear()  # or the whole file would stay in memory
         except ElementTree.ParseError as error:
             reason = error.msg.partition(": line")[0]
             raise LongtailError(f"{path}, line {error.position[0]}: not XML ({reason})") from None
 
 
 def _text(element: ElementTree.Element) -> str:
-    """Of the inline elements, only <hi> holds words; the rest hold formatting codes."""
-    inner = (
-        (_text(child) if _name(child) == "hi" else "") + (child.tail or "") for child in element
-    )
-    return (element.text or "") + "".join(inner)
+    """Return an element's words. Inline elements other than <hi> hold only formatting codes."""
+    pieces = [element.text or ""]
+    for child in element:
+        if _name(child) == "hi":
+            pieces.append(_text(child))
+        pieces.append(child.tail or "")
+    return "".join(pieces)
 
 
 def _name(element: ElementTree.Element) -> str:
+    """Return an element's tag without its namespace."""
     return element.tag.rpartition("}")[2]
