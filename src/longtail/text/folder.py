@@ -1,4 +1,4 @@
-"""One side of a corpus as words, with their counts."""
+"""The files that hold one side of a corpus as words, with their counts and statistics."""
 
 from collections import Counter
 from pathlib import Path
@@ -15,10 +15,12 @@ WORD_COUNTS_FILE = "word-counts.tsv"
 
 
 class SetStatistics(BaseModel):
+    """The size of one side of a training, dev or test set, after tokenising."""
+
     lines: int
     words: int
-    types: int
-    longest: int
+    types: int  # distinct words
+    longest: int  # the most words in a line
     unseen: int  # words that the training text lacks
 
 
@@ -27,18 +29,21 @@ class TextStatistics(Stored):
 
 
 def prepared_text(folder: Path, name: str) -> Path:
+    """Return the file that holds the set `name`, tokenised and recased."""
     return folder / f"{name}.txt"
 
 
 def processor_files(folder: Path) -> list[Path]:
+    """Return the files of a saved TextProcessor. The truecaser's exists only if it truecases."""
     return [folder / SETTINGS_FILE, folder / TRUECASER_FILE]
 
 
 def save_word_counts(folder: Path, counts: Counter[str]) -> None:
-    write_lines(folder / WORD_COUNTS_FILE, (f"{n}\t{word}" for word, n in counts.most_common()))
+    lines = (f"{count}\t{word}" for word, count in counts.most_common())
+    write_lines(folder / WORD_COUNTS_FILE, lines)
 
 
 def load_word_counts(folder: Path) -> Counter[str]:
-    """Of the prepared training text."""
+    """Return how often each word occurs in the prepared training text."""
     rows = (line.split("\t") for line in read_lines(folder / WORD_COUNTS_FILE))
     return Counter({word: int(count) for count, word in rows})

@@ -1,4 +1,4 @@
-"""Raw lines to the words that a model sees, and back."""
+"""Turns raw lines into the words that a model sees, and back."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,7 +23,7 @@ class _TextSettings(Stored):
 
 
 class TextProcessor:
-    """Raw lines to words and back, for one language. Words are joined by single spaces."""
+    """Turns one language's raw lines into words joined by single spaces, and back."""
 
     def __init__(self, language: str, casing: Casing = "keep") -> None:
         self.language = language
@@ -33,6 +33,7 @@ class TextProcessor:
         self._truecaser = Truecaser()
 
     def learn_casing(self, tokenised: Iterable[str]) -> None:
+        """Learn the truecaser from tokenised lines. The other casings have nothing to learn."""
         if self.casing == "truecase":
             self._truecaser = Truecaser.learn(tokenised)
 
@@ -42,6 +43,7 @@ class TextProcessor:
         return tokenised.lower() if self.casing == "lowercase" else tokenised
 
     def prepare(self, line: str) -> str:
+        """Return a raw line as a model sees it: tokenised, then recased."""
         return self.recase(self.tokenise(line))
 
     def restore(self, prepared: str) -> str:

@@ -1,4 +1,4 @@
-"""Raw lines to words: by Moses' rules, or for Chinese by jieba."""
+"""Splits raw lines into words, by Moses' rules or, for Chinese, by jieba."""
 
 from itertools import groupby
 
@@ -11,7 +11,11 @@ _MOST_REMEMBERED = 500_000
 
 
 class Tokeniser:
-    """Moses leaves a word of letters alone, so it is asked only about the rest, and only once."""
+    """Splits a raw line into words, and joins them with single spaces.
+
+    Moses leaves a word that is all letters alone. To save time, it is asked only about the text
+    between such words, and its answers are remembered.
+    """
 
     def __init__(self, language: str) -> None:
         self._language = language
@@ -24,25 +28,33 @@ class Tokeniser:
         if self._language == "zh":
             return " ".join(" ".join(rjieba.cut(tidy(line))).split())
         runs = [
-            (plain, " ".join(run))
-            for plain, run in groupby(tidy(line).split(), self._letters.issuperset)
+            (all_letters, " ".join(words))
+            for all_letters, words in groupby(tidy(line).split(), self._letters.issuperset)
         ]
         parts = []
-        for number, (is_plain, text) in enumerate(runs):
-            if not is_plain:
-                # Its rules see whether a neighbour is there, and the case of the next one.
-                following = runs[number + 1][1][0] if number + 1 < len(runs) else ""
-                after = following and (" a" if following in self._lowercase else " A")
-                text = self._between("a " * bool(number), text, after)
+        for number, (all_letters, text) in enumerate(runs):
+            if not all_letters:
+                # Moses' rules see only whether there are neighbours, and the case of the next
+                # one, so a single letter can stand in for each.
+                before = "a " if number > 0 else ""
+                after = ""
+                if number + 1 < len(runs):
+                    _, following = runs[number + 1]
+                    after = " a" if following[0] in self._lowercase else " A"
+                text = self._between(before, text, after)
             parts.append(text)
         return " ".join(filter(None, parts))
 
     def plain(self, line: str) -> str:
+        """Normalise and tokenise a whole line with Moses, without the shortcuts of `__call__`."""
         normalised = self._normaliser.normalize(tidy(line))
         return " ".join(self._moses.tokenize(normalised, escape=False))
 
     def _between(self, before: str, text: str, after: str) -> str:
-        if (tokens := self._remembered.get(context := before + text + after)) is None:
+        """Return `text` as Moses tokenises it when it stands between `before` and `after`."""
+        context = before + text + after
+        tokens = self._remembered.get(context)
+        if tokens is None:
             if len(self._remembered) == _MOST_REMEMBERED:
                 self._remembered.clear()
             tokens = self._remembered[context] = self.plain(context)

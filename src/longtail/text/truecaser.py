@@ -1,7 +1,8 @@
-"""Moses' truecasing. sacremoses holds every token of the corpus in memory while it learns."""
+"""Moses' truecasing, rewritten because sacremoses holds the whole corpus in memory to learn."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,8 @@ _BEFORE_A_START = frozenset("([\"'")
 
 
 class Truecaser:
+    """Gives words the casing that they usually have inside a sentence."""
+
     def __init__(self, forms: Iterable[str] = ()) -> None:
         """`forms` are the words seen inside sentences, commonest first."""
         self._known = dict.fromkeys(forms)
@@ -19,11 +22,13 @@ class Truecaser:
 
     @classmethod
     def learn(cls, tokenised: Iterable[str]) -> Self:
-        counts = Counter(w for line in tokenised for w, is_first in _marked(line) if not is_first)
+        """Learn from the words that have a case and do not open a sentence."""
+        marked = chain.from_iterable(map(_marked, tokenised))
+        counts = Counter(word for word, is_first in marked if not is_first)
         return cls(word for word, _ in counts.most_common() if word.lower() != word.upper())
 
     def __call__(self, tokenised: str) -> str:
-        """A sentence's first word takes its commonest casing, as does a form never seen."""
+        """Give each sentence's first word, and each form never seen, its commonest casing."""
         return " ".join(
             word if word in self._known and not is_first else self._best.get(word.lower(), word)
             for word, is_first in _marked(tokenised)
@@ -38,6 +43,7 @@ class Truecaser:
 
 
 def _marked(tokenised: str) -> Iterator[tuple[str, bool]]:
+    """Yield each word, and whether it opens a sentence."""
     is_first = True
     for word in tokenised.split():
         yield word, is_first
