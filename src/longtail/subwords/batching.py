@@ -1,4 +1,4 @@
-"""Batches of sentences of like length."""
+"""Groups sentences of similar length into batches."""
 
 from collections.abc import Iterator
 
@@ -8,14 +8,17 @@ from longtail.subwords.encoded import Indices
 
 
 def cut_by_tokens(order: Indices, lengths: Indices, budget: int) -> Iterator[Indices]:
-    """Cut `order`, shortest first, into runs of at most `budget` tokens with their padding.
+    """Cut `order` into batches of at most `budget` tokens, padding included.
 
-    A sentence longer than the budget is a batch of its own.
+    `order` lists sentence numbers, shortest sentence first. A sentence longer than the budget is a
+    batch of its own.
     """
     start = 0
     while start < len(order):
-        widths = lengths[order[start : start + budget // lengths[order[start]]]]
-        fitting = int((widths * np.arange(1, len(widths) + 1) <= budget).sum())
+        at_most = budget // lengths[order[start]]
+        widths = lengths[order[start : start + at_most]]
+        padded_sizes = widths * np.arange(1, len(widths) + 1)
+        fitting = int(np.count_nonzero(padded_sizes <= budget))
         end = start + max(fitting, 1)
         yield order[start:end]
         start = end

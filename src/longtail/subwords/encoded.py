@@ -19,11 +19,14 @@ _CHUNK = 1 << 22
 
 @dataclass(frozen=True)
 class EncodedText:
+    """The sentences of a text as token ids, end to end in one array."""
+
     tokens: NDArray[np.int32]  # every sentence ends in EOS
     offsets: Indices  # sentence i is tokens[offsets[i] : offsets[i + 1]]
 
     @classmethod
     def from_ids(cls, sentences: Iterable[Sequence[int]]) -> Self:
+        """Build the arrays from each sentence's ids, adding an EOS to each."""
         tokens, offsets = array("i"), array("q", [0])
         for sentence in sentences:
             tokens.extend(sentence)
@@ -43,15 +46,16 @@ class EncodedText:
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[list[int]]:
-        """The sentences, without their EOS."""
+        """Yield each sentence's ids, without its EOS."""
         return (self.tokens[start : end - 1].tolist() for start, end in pairwise(self.offsets))
 
     @property
     def lengths(self) -> Indices:
+        """The number of tokens in each sentence, with its EOS."""
         return np.diff(self.offsets)
 
     def counts(self, vocabulary_size: int = 0) -> Indices:
-        """How often each id occurs. EOS and the other special tokens count as unseen."""
+        """Return how often each id occurs. EOS and the other special tokens count as unseen."""
         counts = np.zeros(max(vocabulary_size, self.tokens.max(initial=0) + 1), np.int64)
         for start in range(0, len(self.tokens), _CHUNK):  # bincount would copy all as int64
             counts += np.bincount(self.tokens[start : start + _CHUNK], minlength=len(counts))
@@ -59,7 +63,7 @@ class EncodedText:
         return counts
 
     def padded(self, sentences: Indices) -> Indices:
-        """[sentences, longest length]"""
+        """Return the chosen sentences as a [sentences, longest length] array, filled with PAD."""
         starts, ends = self.offsets[sentences, None], self.offsets[sentences + 1, None]
         positions = starts + np.arange((ends - starts).max())
         tokens = self.tokens[np.minimum(positions, ends - 1)]

@@ -12,7 +12,10 @@ _SENTENCES_AT_ONCE = 100_000
 
 
 def rarities(text: EncodedText, counts: Indices) -> NDArray[np.float64]:
-    """Eq. 10: each sentence's mean of -log(relative frequency). Unseen counts as seen once."""
+    """Return each sentence's rarity (Eq. 10): its tokens' mean of -log(relative frequency).
+
+    A token that was never seen counts as seen once, and EOS is left out.
+    """
     surprisals = -np.log(np.maximum(counts, 1) / counts.sum())
     surprisals[EOS] = 0
     sums = []
@@ -24,12 +27,16 @@ def rarities(text: EncodedText, counts: Indices) -> NDArray[np.float64]:
 
 
 def split_by_rarity(text: EncodedText, counts: Indices, parts: int) -> list[Indices]:
-    """The sentence numbers in each equal part, the rarest last. Ties keep their order."""
-    # Rounded, or the order of a sum would break ties.
-    return np.array_split(np.argsort(rarities(text, counts).round(10), kind="stable"), parts)
+    """Split the sentence numbers into equal parts, the rarest last. Ties keep their order."""
+    # Without rounding, the order in which a sum was taken would break ties.
+    rounded = rarities(text, counts).round(10)
+    return np.array_split(np.argsort(rounded, kind="stable"), parts)
 
 
 def deciles(counts: Indices) -> Indices:
-    """Each id's tenth of the seen types, from 0 for the commonest. Unseen ids join the last."""
+    """Return for each id which tenth of the seen types it is in, from 0 for the commonest.
+
+    Ids that were never seen join the last tenth.
+    """
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
     return np.asarray(ranks * DECILES // np.count_nonzero(counts)).clip(max=DECILES - 1)

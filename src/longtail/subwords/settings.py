@@ -4,17 +4,20 @@ from typing import Literal, Self
 
 from longtail.settings import SIDES, Count, Settings, Side
 
-# Merges are what subword-nmt counts; pieces (characters and merges) what sentencepiece does.
+# subword-nmt counts merges. sentencepiece counts pieces, which are characters and merges.
 SizeUnit = Literal["merges", "pieces"]
 
 
 class Bpe(Settings):
+    """A BPE vocabulary to learn: from which side's text, or from both, and of what size."""
+
     text: Side | Literal["joint"]
     size: Count
     unit: SizeUnit
 
     @classmethod
     def of(cls, side: Side, size: int, unit: SizeUnit, joint: bool) -> Self:
+        """Return the settings of one side's vocabulary, which both sides share if `joint`."""
         return cls(text="joint" if joint else side, size=size, unit=unit)
 
     @property
@@ -28,4 +31,5 @@ class Bpe(Settings):
 
     @property
     def sides(self) -> tuple[Side, ...]:
+        """The sides whose text the vocabulary is learnt from."""
         return SIDES if self.text == "joint" else (self.text,)

@@ -20,6 +20,8 @@ _LARGEST_SIZE = 200_000
 
 
 class Vocabulary:
+    """A sentencepiece model, which turns prepared text into token ids and back."""
+
     def __init__(self, serialised: bytes) -> None:
         self.serialised = serialised
         self._model = sentencepiece.SentencePieceProcessor(model_proto=serialised)
@@ -29,6 +31,7 @@ class Vocabulary:
 
     @property
     def pieces(self) -> list[str]:
+        """The text of every token, in the order of the ids."""
         return list(self._model.id_to_piece(list(range(len(self)))))
 
     def encode(self, lines: Sequence[str], threads: int = 1) -> list[list[int]]:
@@ -47,11 +50,15 @@ class Vocabulary:
 
 
 def learn_bpe(lines: Iterable[str], size: int, unit: SizeUnit) -> Vocabulary:
-    return learn_bpe_from_counts(Counter(w for line in lines for w in line.split()), size, unit)
+    words = Counter(word for line in lines for word in line.split())
+    return learn_bpe_from_counts(words, size, unit)
 
 
 def learn_bpe_from_counts(words: Counter[str], size: int, unit: SizeUnit) -> Vocabulary:
-    """A vocabulary of exactly `size` merges or pieces, plus the special tokens."""
+    """Learn a vocabulary of exactly `size` merges or pieces, plus the special tokens.
+
+    If the text cannot support that size, the error gives the range that it can.
+    """
     characters = len({_WORD_START}.union(*words))
     uncounted = SPECIAL_TOKENS + (characters if unit == "merges" else 0)
     smallest = 1 if unit == "merges" else characters
@@ -67,6 +74,7 @@ def learn_bpe_from_counts(words: Counter[str], size: int, unit: SizeUnit) -> Voc
 
 
 def _learn_up_to(words: Counter[str], entries: int) -> Vocabulary:
+    """Learn a vocabulary of `entries` tokens, or of fewer if the merges run out."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         # Merges never cross words, so word counts stand for a corpus of any size.
@@ -84,7 +92,7 @@ def _learn_up_to(words: Counter[str], entries: int) -> Vocabulary:
         unk_id=UNK,
         bos_id=BOS,
         eos_id=EOS,
-        num_threads=1,  # the count is written into the file
+        num_threads=1,  # fixed, because the number of threads is written into the model's file
         minloglevel=2,
     )
     return Vocabulary(model.getvalue())
