@@ -11,7 +11,8 @@ import snowballstemmer
 
 Stemmer = Callable[[str], str]
 
-_BEAM, _NEAREST = 40, 12
+_BEAM = 40  # partial alignments kept at each word
+_NEAREST = 12  # positions tried for each word
 _PLAIN_MARKS = str.maketrans("„“”«»‚‘’‹›–—", "\"\"\"\"\"'''''--")
 _SNOWBALL_NAMES = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
@@ -23,20 +24,29 @@ _SNOWBALL_NAMES = {
 
 
 class Link(NamedTuple):
+    """A word's counterpart in another translation, matched exactly or only by its stem."""
+
     position: int  # in the other translation
     exact: bool
 
 
 @cache
 def stemmer_for(language: str) -> Stemmer:
-    """All styles of a quote or a dash have one stem, with or without a Snowball stemmer."""
+    """Return the language's Snowball stemmer. If there is none, words are their own stems.
+
+    Either way, all styles of a quote or a dash have one stem.
+    """
     name = _SNOWBALL_NAMES.get(language)
     stem = snowballstemmer.stemmer(name).stemWord if name in snowballstemmer.algorithms() else str
     return cache(lambda word: str(stem(word.translate(_PLAIN_MARKS))))
 
 
 def align(left: Sequence[str], right: Sequence[str], stem: Stemmer) -> dict[int, Link]:
-    """Links from positions of `left`: the most words, in the fewest chunks, moved the least."""
+    """Return the link into `right` of each position of `left` that has one, ignoring case.
+
+    The search prefers the most links, then the fewest chunks (runs of consecutive links), then the
+    least distance between linked positions.
+    """
     left, right = [word.lower() for word in left], [word.lower() for word in right]
     exact = _extend(left, right, {})
     both = _extend(list(map(stem, left)), list(map(stem, right)), exact)
@@ -44,6 +54,8 @@ def align(left: Sequence[str], right: Sequence[str], stem: Stemmer) -> dict[int,
 
 
 class _Partial(NamedTuple):
+    """An alignment of the first words of `left`. Of two, the smaller tuple is the better."""
+
     # The number of links is fixed, so each link that continues a chunk is one chunk fewer.
     minus_continuations: int
     distance: int
@@ -53,43 +65,53 @@ class _Partial(NamedTuple):
 def _extend(left: Sequence[str], right: Sequence[str], fixed: dict[int, int]) -> dict[int, int]:
     """Add links between equal words to `fixed`, by a beam search from left to right."""
     taken = set(fixed.values())
-    if not {w for i, w in enumerate(left) if i not in fixed} & {
-        w for j, w in enumerate(right) if j not in taken
-    }:
-        return fixed
     free = defaultdict(list)
     for j, word in enumerate(right):
         if j not in taken:
             free[word].append(j)
     unlinked = Counter(word for i, word in enumerate(left) if i not in fixed)
+    if free.keys().isdisjoint(unlinked):
+        return fixed
 
-    # The key is what the future depends on: the used positions as bits, and the last link.
+    # i is a position in `left`, and j one in `right`. The beam's key is all that later choices
+    # depend on: the used positions of `right` as bits, and the last link.
     beam = {(0, -1): _Partial(0, 0, ())}
     for i, word in enumerate(left):
         successors: dict[tuple[int, int], _Partial] = {}
         nearest = sorted(free[word], key=lambda j: abs(i - j))
-        own = sum(1 << j for j in nearest)
+        same_word = sum(1 << j for j in nearest)
         for (used, last), partial in beam.items():
-            options = (
-                [fixed[i]] if i in fixed else _options(nearest, own, used, last, unlinked[word])
-            )
+            if i in fixed:
+                options = [fixed[i]]
+            else:
+                options = _options(nearest, same_word, used, last, unlinked[word])
             for j in options:
-                key = (used | 1 << j if j >= 0 else used, j)
-                successor = _Partial(
-                    partial.minus_continuations - (last >= 0 and j == last + 1),
-                    partial.distance + (abs(i - j) if j >= 0 else 0),
-                    (*partial.links, j),
-                )
+                minus_continuations, distance, links = partial
+                now_used = used
+                if j >= 0:
+                    now_used |= 1 << j
+                    distance += abs(i - j)
+                    if last >= 0 and j == last + 1:
+                        minus_continuations -= 1
+                key = (now_used, j)
+                successor = _Partial(minus_continuations, distance, (*links, j))
                 successors[key] = min(successor, successors.get(key, successor))
-        unlinked[word] -= i not in fixed
+        if i not in fixed:
+            unlinked[word] -= 1
         beam = dict(heapq.nsmallest(_BEAM, successors.items(), key=lambda item: item[1]))
     return {i: j for i, j in enumerate(min(beam.values()).links) if j >= 0}
 
 
-def _options(nearest: list[int], own: int, used: int, last: int, unlinked: int) -> list[int]:
-    """Only the nearest few, or a line that repeats one word would take cubic time."""
-    options = list(islice((j for j in nearest if not used >> j & 1), _NEAREST))
-    unused = own & ~used
-    if unused >> (last + 1) & 1 and last + 1 not in options:
+def _options(nearest: list[int], same_word: int, used: int, last: int, unlinked: int) -> list[int]:
+    """Return the positions that a word may link to, with -1 if it may stay unlinked.
+
+    `same_word` and `used` are sets of positions, as bits. Only the nearest few are tried, and the
+    one that continues a chunk, or a line that repeats one word would take cubic time.
+    """
+    options = list(islice((j for j in nearest if not (used >> j) & 1), _NEAREST))
+    unused = same_word & ~used
+    if (unused >> (last + 1)) & 1 and last + 1 not in options:
         options.append(last + 1)
-    return options + [-1] * (unlinked > unused.bit_count())  # only a surplus word may go unlinked
+    if unlinked > unused.bit_count():  # only a surplus word may go unlinked
+        options.append(-1)
+    return options

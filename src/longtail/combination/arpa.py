@@ -28,8 +28,10 @@ def write_arpa(model: LanguageModel, path: Path) -> None:
             yield f"\n\\{n}-grams:"
             pairs = zip(order.context.tolist(), order.word.tolist(), strict=True)
             texts = [f"{texts[context]} {words[word]}".lstrip(" ") for context, word in pairs]
+            has_backoff = n < len(model.orders)
             for text, log_p, backoff in zip(texts, order.log_p, order.backoff, strict=True):
-                yield f"{log_p:.7g}\t{text}" + f"\t{backoff:.7g}" * (n < len(model.orders))
+                entry = f"{log_p:.7g}\t{text}"
+                yield f"{entry}\t{backoff:.7g}" if has_backoff else entry
         yield "\n\\end\\"
 
     write_lines(path, lines())
@@ -37,6 +39,8 @@ def write_arpa(model: LanguageModel, path: Path) -> None:
 
 @dataclass
 class _Section:
+    """The n-grams of one order in flat arrays, with their line numbers for error messages."""
+
     words: "array[int]" = field(default_factory=lambda: array("i"))
     numbers: "array[float]" = field(default_factory=lambda: array("d"))  # log p, back-off
     lines: "array[int]" = field(default_factory=lambda: array("q"))
@@ -45,7 +49,7 @@ class _Section:
 def read_arpa(path: Path) -> LanguageModel:
     ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
     orders: list[Ngrams] = []
-    keys: list[Array] = []
+    keys: list[Array] = []  # for each order, sorted: context * len(ids) + last word
     for n, section in enumerate(_sections(path, ids), 1):
         grams = np.asarray(section.words, np.int64).reshape(-1, n)
         numbers = np.asarray(section.numbers).reshape(-1, 2)
@@ -54,18 +58,23 @@ def read_arpa(path: Path) -> LanguageModel:
             listed, numbers = numbers, np.tile([_UNLISTED_LOG_P, 0], (len(ids), 1))
             numbers[grams[:, 0]] = listed
             grams, context = np.arange(len(ids))[:, None], np.zeros(len(ids), np.int64)
+        # Find each n-gram's context in the order below, one word at a time.
         for known, column in zip(keys, grams.T, strict=False):
             wanted = context * len(ids) + column
             context = np.searchsorted(known, wanted)
-            for row in np.flatnonzero(np.append(known, -1)[context] != wanted)[:1]:
-                raise LongtailError(f"{path}, line {section.lines[row]}: its context is not listed")
-        order = np.argsort(own := context * len(ids) + grams[:, -1], kind="stable")
-        keys.append(own[order])
+            missing = np.flatnonzero(np.append(known, -1)[context] != wanted)
+            if len(missing):
+                line = section.lines[missing[0]]
+                raise LongtailError(f"{path}, line {line}: its context is not listed")
+        own_keys = context * len(ids) + grams[:, -1]
+        order = np.argsort(own_keys, kind="stable")
+        keys.append(own_keys[order])
         orders.append(Ngrams(context[order], grams[order, -1], *numbers[order].T))
     return LanguageModel.of(ids, orders)
 
 
 def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
+    """Return a section for each order of an ARPA file, and add its words to `ids`."""
     declared: list[int] = []
     sections: list[_Section] = []
     for number, line in enumerate(read_lines(path), 1):
@@ -80,9 +89,10 @@ def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
             try:
                 [backoff] = fields[n + 1 :] or ["0"]
                 numbers = [max(float(text), -99) for text in (fields[0], backoff)]
-                words = [
-                    ids.setdefault(w, len(ids)) if n == 1 else ids[w] for w in fields[1 : n + 1]
-                ]
+                if n == 1:
+                    words = [ids.setdefault(word, len(ids)) for word in fields[1:2]]
+                else:
+                    words = [ids[word] for word in fields[1 : n + 1]]
                 is_whole = len(words) == n and math.isfinite(sum(numbers))
             except (ValueError, KeyError):
                 is_whole = False

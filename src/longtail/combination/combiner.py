@@ -1,4 +1,4 @@
-"""MEMT from raw lines to raw lines."""
+"""Runs MEMT on the raw lines of several systems, and gives raw lines back."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,23 +31,32 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Combiner:
+    """Aligns and searches the translations of many sentences, with one language model."""
+
     language: str
     settings: Memt
     model: LanguageModel
     threads: int = 1
 
     def lattices(self, rows: Sequence[Row], first_line: int = 1) -> list[Lattice | str]:
-        """Or the output itself, where there is nothing to search for."""
+        """Return each row's lattice, or its output line where there is nothing to search for.
+
+        That is so where all systems agree, or where a line is too long and MBR chooses an input.
+        `first_line` is the first row's line number, for warnings.
+        """
         build = partial(_lattice, self.language, self.model.ids)
         workers = min(self.threads, 1 + len(rows) // 200)
         built = ordered_map(build, enumerate(rows, first_line), workers, chunk=50)
         return list(_shown(built, "Aligning", len(rows)))
 
     def search(self, lattice: Lattice, weights: Array, n: int = 1) -> Outputs:
+        """Return up to `n` of the lattice's best outputs under `weights`."""
         beam, radius = self.settings.beam, self.settings.radius
         return search(lattice.graph, self.model.automaton, weights, beam, radius, n)
 
     def combine(self, rows: Sequence[Row], weights: Array) -> Iterator[str]:
+        """Yield the best combination of each row's translations."""
+
         def best(lattice: Lattice | str) -> str:
             if isinstance(lattice, str):
                 return lattice
@@ -60,6 +69,7 @@ class Combiner:
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], title: str
     ) -> list[Result]:
+        """Apply `function` to the items in threads, under a progress bar labelled `title`."""
         with ThreadPoolExecutor(self.threads) as pool:
             return list(_shown(pool.map(function, items), title, len(items)))
 
@@ -75,8 +85,9 @@ def _lattice(language: str, lm_ids: dict[str, int], numbered: tuple[int, Row]) -
 
 
 def _shown(items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
+    """Return the items, with a progress bar if standard error is a terminal."""
     console = Console(stderr=True)
     if not console.is_terminal:
         return items
-    # No thread of its own, since aligning forks.
+    # The bar gets no thread to refresh it, because aligning forks the process.
     return track(items, title, total, auto_refresh=False, console=console, transient=True)

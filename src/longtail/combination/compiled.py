@@ -16,17 +16,21 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "cache": True}
 
 
 def compiled(function: Function) -> Function:
+    """Compile a function with Numba, and cache the result on disk."""
     return cast(Function, numba.njit(**_OPTIONS)(named_for_its_package(function)))
 
 
 def inner(function: Function) -> Function:
-    """For a function that allocates nothing: counting references would cost more than its work."""
+    """Compile a function that allocates nothing, without Numba's reference counting.
+
+    Counting references would cost more than such a function's own work.
+    """
     options: dict[str, Any] = _OPTIONS | {"_nrt": False}
     return cast(Function, numba.njit(**options)(named_for_its_package(function)))
 
 
 @inner
 def mix(total: int, value: int) -> int:
-    """A 64-bit hash, taken one value further."""
+    """Return the 64-bit hash `total`, extended by one more value."""
     product = (np.uint64(total) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64((product ^ (product >> np.uint64(29))) + np.uint64(1))  # type: ignore[return-value]

@@ -19,12 +19,14 @@ MAX_SYSTEMS = 32
 
 
 def read_hypotheses(paths: Sequence[Path]) -> list[Row]:
+    """Return a row for each sentence, with a translation from each system's file."""
     if not 2 <= len(paths) <= MAX_SYSTEMS:
         raise LongtailError(f"expected the outputs of 2 to {MAX_SYSTEMS} systems, not {len(paths)}")
     return list(read_rows(paths))
 
 
 def language_model(text: Path | None, arpa: Path | None, order: int) -> LanguageModel:
+    """Return a model trained on `text`, or read from `arpa`, or else one that scores nothing."""
     if text and arpa:
         raise LongtailError("give --lm-text or --lm, not both")
     if not text:
@@ -42,6 +44,7 @@ def tune_on_files(
     systems: int,
     lowercase: bool,
 ) -> Weights:
+    """Tune the weights on each system's dev output, after logging each system's own BLEU."""
     if len(dev) != systems or not references:
         raise LongtailError(
             f"tuning needs --dev-ref, and a --dev for each of the {systems} systems, in their "
@@ -54,10 +57,12 @@ def tune_on_files(
     bleu = sacre_bleu(columns[systems:], combiner.language, lowercase)
     for path, lines in zip(dev, columns, strict=False):
         log.info("%s: dev BLEU %.2f", path, bleu.corpus_score(lines, None).score)
-    return tune(combiner, list(zip(*columns[:systems], strict=True)), columns[systems:], lowercase)
+    rows = list(zip(*columns[:systems], strict=True))
+    return tune(combiner, rows, columns[systems:], lowercase)
 
 
 def load_weights(path: Path, combiner: Combiner, systems: int) -> Weights:
+    """Load tuned weights, unless they are for another number of systems or need a missing LM."""
     weights = Weights.load(path)
     if len(weights.matches) != systems:
         raise LongtailError(f"{path} was tuned for {len(weights.matches)} systems, not {systems}")

@@ -14,15 +14,18 @@ _NEVER = 1e-99
 
 
 def train_language_model(lines: Iterable[str], order: int) -> LanguageModel:
-    """On MEMT's own words, lowercased."""
-    ids, stream = {word: number for number, word in enumerate(SPECIAL_WORDS)}, array("q")
+    """Estimate an n-gram model from raw lines, split into MEMT's own words and lowercased."""
+    ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
+    stream = array("q")
     for words in filter(None, map(split_words, lines)):
         stream.extend([START, *(ids.setdefault(word.folded, len(ids)) for word in words), END])
-    contexts, words_, suffixes, counts = _count(np.asarray(stream), len(ids), order)
+    contexts, last_words, suffixes, counts = _count(np.asarray(stream), len(ids), order)
 
     orders: list[Ngrams] = []
-    lower = np.full(1, 1 / (len(ids) - 1))  # <s> is never predicted
-    for context, word, suffix, count in zip(contexts, words_, suffixes, counts, strict=True):
+    # `lower` holds the probabilities of the order below. Below the unigrams they are uniform,
+    # over all words but <s>, which is never predicted.
+    lower = np.full(1, 1 / (len(ids) - 1))
+    for context, word, suffix, count in zip(contexts, last_words, suffixes, counts, strict=True):
         discount = _discounts(count)[np.minimum(count, 3)]
         totals = np.bincount(context, count, len(lower))
         freed = np.where(totals, np.bincount(context, discount, len(lower)) / totals.clip(1), 1)
@@ -35,7 +38,7 @@ def train_language_model(lines: Iterable[str], order: int) -> LanguageModel:
 
 
 def _count(tokens: Array, types: int, order: int) -> tuple[list[Array], ...]:
-    """For each order: its n-grams' contexts, last words, suffixes and Kneser-Ney counts."""
+    """Return the n-grams' contexts, last words, suffixes and Kneser-Ney counts, by order."""
     contexts, words = [np.zeros(types, np.int64)], [np.arange(types)]
     suffixes, counts = [contexts[0]], [np.bincount(tokens[tokens != START], minlength=types)]
     ending_at = tokens  # the n-gram that ends at each position, or -1
@@ -46,23 +49,22 @@ def _count(tokens: Array, types: int, order: int) -> tuple[list[Array], ...]:
             keys, return_index=True, return_inverse=True, return_counts=True
         )
         suffix = ending_at[places[first]]
-        # Below the top order, count distinct words before. An n-gram that opens a line has none.
+        # Below the top order, an n-gram's count is the number of distinct words seen before it.
+        # One that opens a line has none, and keeps its raw count.
         before = np.bincount(suffix, minlength=len(counts[-1]))
         counts[-1] = np.where(before, before, counts[-1])
-        for column, new in zip(
-            (contexts, words, suffixes, counts),
-            (keys // types, keys % types, suffix, raw),
-            strict=True,
-        ):
-            column.append(new)
+        contexts.append(keys // types)
+        words.append(keys % types)
+        suffixes.append(suffix)
+        counts.append(raw)
         ending_at = np.full(len(tokens), -1)
         ending_at[places] = found
     return contexts, words, suffixes, counts
 
 
 def _discounts(counts: Array) -> Array:
-    """For counts of 0, 1, 2, and 3 or more."""
-    n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
+    """Return the discounts for counts of 0, 1, 2, and 3 or more."""
+    n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]  # n-grams with a count of 1 to 4
     if not n.all():
         return _SMALL_TEXT_DISCOUNTS
     k = np.arange(1, 4)

@@ -13,7 +13,10 @@ SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 
 
 class Automaton(NamedTuple):
-    """Node 0 is the empty n-gram and node w + 1 is word w. Children are sorted by word."""
+    """The n-grams as a tree, in arrays that are indexed by node, for the compiled search.
+
+    Node 0 is the empty n-gram, and node w + 1 is word w. A node's children are sorted by word.
+    """
 
     word: Array
     log_p: Array  # base 10
@@ -23,7 +26,7 @@ class Automaton(NamedTuple):
 
 
 class Ngrams(NamedTuple):
-    """Those of one order, sorted by context and then by word."""
+    """The n-grams of one order, sorted by context and then by word."""
 
     context: Array  # indices into the order below
     word: Array
@@ -33,19 +36,23 @@ class Ngrams(NamedTuple):
 
 @dataclass(frozen=True)
 class LanguageModel:
+    """An n-gram model: its words' ids, its n-grams by order, and their automaton."""
+
     ids: dict[str, int]
     orders: Sequence[Ngrams]
     automaton: Automaton
 
     @classmethod
     def of(cls, ids: dict[str, int], orders: Sequence[Ngrams]) -> Self:
+        """Build the model, and its automaton, from the n-grams of each order."""
+        # The first node of each order, starting with the empty n-gram's.
         firsts = np.cumsum([0, 1, *(len(order.word) for order in orders)])
         parents = np.concatenate(
-            [o.context + first for o, first in zip(orders, firsts, strict=False)]
+            [order.context + first for order, first in zip(orders, firsts, strict=False)]
         )
-        word, log_p, backoff = (
-            np.concatenate([[0], *column]) for column in list(zip(*orders, strict=True))[1:]
-        )
+        word = np.concatenate([[0], *(order.word for order in orders)])
+        log_p = np.concatenate([[0], *(order.log_p for order in orders)])
+        backoff = np.concatenate([[0], *(order.backoff for order in orders)])
         automaton = Automaton(
             word.astype(np.int32),
             log_p.astype(np.float32),
@@ -58,11 +65,12 @@ class LanguageModel:
 
     @classmethod
     def absent(cls) -> Self:
-        """Every word is unknown, and costs nothing."""
+        """Return a stand-in for no model, in which every word is unknown and costs nothing."""
         zeros = np.zeros(len(SPECIAL_WORDS), np.int64)
         return cls.of({}, [Ngrams(zeros, np.arange(len(zeros)), zeros, zeros)])
 
     def log_p(self, context: Sequence[int], word: int) -> float:
+        """Return the base-10 log-probability of `word` after the words of `context`."""
         state = 0
         for earlier in context:
             state = score(self.automaton, state, earlier)[1]
@@ -71,6 +79,7 @@ class LanguageModel:
 
 @inner
 def _child(model: Automaton, node: int, word: int) -> int:
+    """Return the node that extends `node` by `word`, or 0 if there is none."""
     if node == 0:
         return word + 1
     low, end = model.first_child[node], model.first_child[node + 1]
@@ -86,7 +95,7 @@ def _child(model: Automaton, node: int, word: int) -> int:
 
 @inner
 def score(model: Automaton, state: int, word: int) -> tuple[float, int]:
-    """The word's log-probability, and the next state."""
+    """Return the word's log-probability in `state`, and the next state."""
     log_p, node = 0.0, _child(model, state, word)
     while not node:
         log_p += model.backoff[state]
@@ -103,6 +112,7 @@ def score(model: Automaton, state: int, word: int) -> tuple[float, int]:
 
 @compiled
 def _link_suffixes(model: Automaton, parents: Array) -> None:
+    """Fill in `model.suffix`. `parents[node - 1]` is the parent of each node."""
     for node in range(model.first_child[1], len(model.word)):
         shorter = model.suffix[parents[node - 1]]
         while not _child(model, shorter, model.word[node]):

@@ -14,10 +14,11 @@ def _sentence_bleu(language: str) -> BLEU:
 
 
 def consensus(lines: Sequence[str], language: str) -> str:
-    """The line with the highest mean BLEU against each of the others. The first wins a tie."""
+    """Return the line with the highest mean BLEU against the others. The first wins a tie."""
 
     def agreement(own: int) -> float:
         others = (line for number, line in enumerate(lines) if number != own)
-        return sum(_sentence_bleu(language).sentence_score(lines[own], [o]).score for o in others)
+        bleu = _sentence_bleu(language)
+        return sum(bleu.sentence_score(lines[own], [other]).score for other in others)
 
     return lines[max(range(len(lines)), key=agreement)]

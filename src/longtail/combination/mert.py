@@ -12,41 +12,48 @@ _SWEEPS, _RANDOM_DIRECTIONS = 3, 10
 
 
 class Pool(NamedTuple):
+    """The outputs found so far for all dev sentences, end to end."""
+
     features: Array  # [features, outputs]
-    statistics: Array  # [outputs, 10]
-    starts: Array  # of each sentence's outputs
+    statistics: Array  # [outputs, 10]: BLEU's statistics
+    starts: Array  # where each sentence's outputs start, and then their total
 
     @classmethod
     def of(cls, features: Sequence[Array], statistics: Sequence[Array]) -> Self:
+        """Join the features and statistics that are given as one array for each sentence."""
         starts = np.cumsum([0, *map(len, features)])
         columns = np.ascontiguousarray(np.concatenate(features, dtype=np.float32).T)
         return cls(columns, np.concatenate(statistics), starts)
 
 
 def optimise(pool: Pool, start: Array, signed: Array, random: np.random.Generator) -> Array:
-    """Climb along each axis and some random lines. Only `signed` weights may fall below zero."""
+    """Return the weights reached by climbing BLEU along each axis and some random directions.
+
+    Only the weights marked in `signed` may fall below zero. The absolute values of the result sum
+    to 1.
+    """
     weights, varying = start.copy(), np.ptp(pool.features, axis=1) > 0
     scores = _project(pool.features, weights)
     for _ in range(_SWEEPS):
         axes = np.eye(len(weights))[varying]
         others = random.normal(size=(_RANDOM_DIRECTIONS, len(weights))) * abs(weights) * varying
         for direction in random.permutation(np.vstack([axes, others])):
-            # A step of more than the weights' own size would leave what the lists can tell.
+            # The n-best lists say little about a step longer than the weights themselves.
             reach = abs(weights).sum() / max(abs(direction).sum(), 1e-9)
-            zeros = -weights / np.where(direction, direction, 1)
+            zeros = -weights / np.where(direction, direction, 1)  # steps that zero each weight
             low = zeros[~signed & (direction > 0)].max(initial=-reach)
             high = zeros[~signed & (direction < 0)].min(initial=reach)
             slopes = _project(pool.features, direction)
             step, _ = line_search(scores, slopes, pool.statistics, pool.starts, low, high)
-            weights = np.where(
-                signed, weights + step * direction, (weights + step * direction).clip(0)
-            )
+            moved = weights + step * direction
+            weights = np.where(signed, moved, moved.clip(0))
             scores += step * slopes
     return weights / abs(weights).sum()  # type: ignore[no-any-return]
 
 
 @compiled
 def _project(features: Array, direction: Array) -> Array:
+    """Return the dot product of each output's features with `direction`."""
     total = np.zeros(features.shape[1])
     for feature in np.flatnonzero(direction):
         for output in range(len(total)):
@@ -58,7 +65,11 @@ def _project(features: Array, direction: Array) -> Array:
 def line_search(
     scores: Array, slopes: Array, statistics: Array, starts: Array, low: float, high: float
 ) -> tuple[float, float]:
-    """The step between `low` and `high` with the best BLEU, and that BLEU. 0 wins a tie."""
+    """Return the step between `low` and `high` with the best BLEU, and that BLEU.
+
+    After a step, each output's score is `scores + step * slopes`. A step of 0 wins a tie.
+    """
+    # `[...][:0]` is an empty list whose type Numba can infer.
     total, changes = np.zeros(statistics.shape[1], np.int64), [(0.0, 0, 0)][:0]
     for sentence in range(len(starts) - 1):
         first, end = starts[sentence], starts[sentence + 1]
@@ -97,7 +108,10 @@ def line_search(
 
 @inner
 def _bleu(total: Array) -> float:
-    """An order without a match counts as half of one, so that a tiny dev set has a slope too."""
+    """Return the BLEU of summed statistics.
+
+    An order without a match counts as half a match, so that a tiny dev set has a slope too.
+    """
     log_score = min(0.0, 1 - total[1] / max(total[0], 0.5))
     for order in range(2, 2 + ORDERS):
         log_score += np.log(max(total[order], 0.5) / max(total[ORDERS + order], 1)) / ORDERS

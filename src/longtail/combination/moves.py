@@ -1,7 +1,8 @@
 """One step of MEMT's search: what a system's next phrase uses up, and the features that it earns.
 
-A state is a row of integers: the language model's state, each system's frontier, each system's
-match run, and a bit for each used word.
+A state is a row of integers: the language model's state, each system's frontier (the position of
+its next word), each system's match run (how the output's last words match it), and a bit for each
+used word.
 """
 
 import numpy as np
@@ -14,12 +15,14 @@ LENGTH, LANGUAGE_MODEL, UNKNOWN_WORDS, FIRST_MATCH = range(4)
 # For each system: exact 1- and 2-grams, then 1-, 2- and 3-grams through links of any kind.
 MATCH_FEATURES = 5
 
-# A run is the position that would continue it, times 4, plus these.
+# A run is stored as 4 times the position that would continue it, plus _EXACT if its last link is
+# exact, plus _LONG if it has two words or more.
 _EXACT, _LONG = 1, 2
 
 
 @compiled
 def first_state(graph: Graph) -> Array:
+    """Return the state in which nothing is used, and each frontier is at its system's BOS."""
     systems = len(graph.starts) - 1
     state = np.zeros(2 + 2 * systems + graph.starts[-1] // 64, np.int64)
     state[1 : 1 + systems] = graph.starts[:-1]
@@ -30,7 +33,10 @@ def first_state(graph: Graph) -> Array:
 def move(
     graph: Graph, model: Automaton, radius: int, system: int, state: Array, features: Array
 ) -> tuple[int, int]:
-    """Emit a system's frontier word and the punctuation after it. Returns their positions."""
+    """Emit a system's frontier word and the punctuation after it, and return their start and end.
+
+    `state` is updated in place, and what the step earns is added to `features`.
+    """
     systems = len(graph.starts) - 1
     start = state[1 + system]
     end = start + 1
@@ -56,6 +62,7 @@ def move(
 
 @inner
 def _match(graph: Graph, position: int, system: int, state: Array, features: Array) -> None:
+    """Add the matches that an emitted word has in `system`, and use up its linked word there."""
     systems = len(graph.starts) - 1
     linked, exact = graph.links[position, system], graph.exact[position, system]
     run = state[1 + systems + system]
@@ -74,7 +81,10 @@ def _match(graph: Graph, position: int, system: int, state: Array, features: Arr
 
 @inner
 def _advance(graph: Graph, system: int, least: int, state: Array) -> int:
-    """Move a frontier to an unused word at `least` or later, or to EOS. Returns its place."""
+    """Move a system's frontier to an unused word at `least` or later, or to its EOS.
+
+    Return the new frontier. Both it and `least` count from the system's first position.
+    """
     start, position = graph.starts[system], state[1 + system]
     while position < graph.starts[system + 1] - 1:
         cell, bit = 2 * len(graph.starts) - 1 + position // 64, 1 << (position % 64)

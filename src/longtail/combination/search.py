@@ -18,28 +18,29 @@ _ARC = np.dtype(
         ("words", np.int64),  # a hash of the output so far
         ("parent", np.int32),
         ("system", np.int32),
-        ("next", np.int32),  # in its stack, and then among the rivals
+        ("next", np.int32),  # the next arc in its stack; later, the next among the rivals
     ],
     align=True,
 )
 
 
 class Outputs(NamedTuple):
-    """Best first, and each with other words."""
+    """An n-best list, best first. No two of its outputs have the same words."""
 
-    positions: Array  # of all the outputs, end to end
-    ends: Array
-    features: Array  # [outputs, 5K + 3]
+    positions: Array  # the lattice positions of all the outputs' words, end to end
+    ends: Array  # where each output ends in `positions`
+    features: Array  # [outputs, 5K + 3] for K systems
 
     def path(self, number: int) -> list[int]:
-        return list(
-            self.positions[self.ends[number - 1] if number else 0 : self.ends[number]].tolist()
-        )
+        """Return the lattice positions of one output's words."""
+        start = self.ends[number - 1] if number else 0
+        return list(self.positions[start : self.ends[number]].tolist())
 
 
 def search(
     graph: Graph, model: Automaton, weights: Array, beam: int, radius: int, n: int
 ) -> Outputs:
+    """Return up to `n` of the best outputs that a beam search of `graph` finds."""
     arcs, best = _explore(graph, model, weights, beam, radius)
     return Outputs(*_best_paths(graph, model, radius, arcs, best, n, len(weights)))
 
@@ -48,7 +49,7 @@ def search(
 def _explore(
     graph: Graph, model: Automaton, weights: Array, beam: int, radius: int
 ) -> tuple[Any, int]:
-    """All the arcs tried, and the best of those that end the sentence."""
+    """Return all the arcs tried, and the index of the best of those that end the sentence."""
     systems, done = len(graph.starts) - 1, graph.starts[-1]
     state, features = first_state(graph), np.zeros(len(weights))
     arcs, states = np.zeros(1024, _ARC), np.empty((256, len(state)), np.int64)
@@ -88,7 +89,7 @@ def _explore(
 
 @compiled
 def _survivors(arcs: Any, newest: int, beam: int) -> Array:
-    """The best arc into each of a stack's best states. The others become their rivals."""
+    """Return the best arc into each of a stack's best states. The others become its rivals."""
     members = []
     while newest:
         members.append(newest)
@@ -117,7 +118,12 @@ def _survivors(arcs: Any, newest: int, beam: int) -> Array:
 def _best_paths(
     graph: Graph, model: Automaton, radius: int, arcs: Any, best: int, n: int, width: int
 ) -> tuple[Array, Array, Array]:
-    """Each path is an earlier one with one more arc swapped for a rival, nearer the start."""
+    """Return the fields of Outputs for up to `n` of the best paths with distinct words.
+
+    Each path after the first is an earlier one with one more arc swapped for a rival, nearer the
+    start.
+    """
+    # `[0][:0]` is an empty list whose type Numba can infer.
     positions, ends, features = [0][:0], [0][:0], np.zeros((n, width))
     paths, seen = [np.zeros(0, np.int64)], {0}
     queue = [(-arcs[best].score, 0, 0, np.int64(best))]  # cost, earlier path, arcs kept, rival

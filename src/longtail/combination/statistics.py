@@ -1,6 +1,7 @@
-"""BLEU statistics of n-best lists. sacreBLEU would take minutes over the million that tuning has.
+"""BLEU statistics of n-best lists. sacreBLEU would take minutes over tuning's million outputs.
 
-Tokens are as sacreBLEU's but for a few cases, such as 3:30, which are the same in the references.
+Tokens are the same as sacreBLEU's but for a few cases, such as 3:30, and those are split in the
+same way in the references.
 """
 
 from collections import Counter
@@ -17,7 +18,7 @@ STATISTICS = 2 + 2 * ORDERS  # two lengths, then matches and n-grams of each ord
 
 
 class References(NamedTuple):
-    """Of one sentence."""
+    """The n-grams and lengths of one sentence's references, as BLEU needs them."""
 
     ngrams: Array  # sorted hashes
     counts: Array  # the most that any reference has
@@ -25,19 +26,31 @@ class References(NamedTuple):
 
     @classmethod
     def of(cls, lines: Sequence[str], lowercase: bool) -> Self:
+        """Count the n-grams of the references. Blank ones are ignored, unless all are blank."""
         most, lengths = Counter[int](), []
-        for line in [line for line in lines if line.strip()] or [""]:
+        filled = [line for line in lines if line.strip()]
+        for line in filled or [""]:
             surface = surface_of(line, lowercase)
             tokens = _tokens(surface, np.arange(len(surface.opens)))
-            most |= Counter(_ngrams(tokens)[0].tolist())
+            hashes, _ = _ngrams(tokens)
+            most |= Counter(hashes.tolist())
             lengths.append(len(tokens))
         ngrams = sorted(most)
         counts = [most[ngram] for ngram in ngrams]
-        return cls(*(np.array(column, np.int64) for column in (ngrams, counts, sorted(lengths))))
+        return cls(
+            ngrams=np.array(ngrams, np.int64),
+            counts=np.array(counts, np.int64),
+            lengths=np.array(sorted(lengths), np.int64),
+        )
 
 
 @compiled
 def statistics(surface: Surface, positions: Array, ends: Array, references: References) -> Array:
+    """Return a row of BLEU statistics for each output of an n-best list.
+
+    A row holds the output's length, the nearest reference length, the matches of each order, and
+    the n-grams of each order.
+    """
     rows = np.zeros((len(ends), STATISTICS), np.int32)
     for number, row in enumerate(rows):
         tokens = _tokens(surface, positions[ends[number - 1] if number else 0 : ends[number]])
@@ -54,6 +67,7 @@ def statistics(surface: Surface, positions: Array, ends: Array, references: Refe
 
 @compiled
 def _tokens(surface: Surface, path: Array) -> Array:
+    """Return a hash for each BLEU token along a path. Words that join make one token."""
     tokens, count = np.zeros(len(path), np.int64), 0
     for index in range(1, len(path) - 1):
         last, own = path[index - 1], path[index]
@@ -64,7 +78,7 @@ def _tokens(surface: Surface, path: Array) -> Array:
 
 @compiled
 def _ngrams(tokens: Array) -> tuple[Array, Array]:
-    """Their hashes, and their orders from 0."""
+    """Return the hash of each n-gram of `tokens`, and its order, counted from 0."""
     found, count = np.empty((2, ORDERS * len(tokens)), np.int64), 0
     for start in range(len(tokens)):
         ngram = 0

@@ -25,6 +25,8 @@ _CLIMBS = 4
 
 
 class Weights(Stored):
+    """The weight of each of MEMT's features, and the dev BLEU that they reach."""
+
     length: float
     language_model: float
     unknown_words: float
@@ -33,6 +35,7 @@ class Weights(Stored):
 
     @classmethod
     def of(cls, vector: Array, dev_bleu: float) -> Self:
+        """Name the weights of a vector that is in the order of the search's features."""
         length, language_model, unknown_words = vector[:FIRST_MATCH].tolist()
         return cls(
             length=length,
@@ -44,6 +47,7 @@ class Weights(Stored):
 
     @property
     def vector(self) -> Array:
+        """The weights in the order of the search's features."""
         return np.array(
             [self.length, self.language_model, self.unknown_words, *np.ravel(self.matches)]
         )
@@ -51,7 +55,7 @@ class Weights(Stored):
 
 @dataclass
 class _Sentence:
-    """All the outputs found for it so far."""
+    """A dev sentence, with the features and BLEU statistics of all its outputs so far."""
 
     lattice: Lattice | str
     surface: Surface
@@ -60,19 +64,24 @@ class _Sentence:
     statistics: Array
 
     def extend(self, combiner: Combiner, weights: Array) -> str:
-        """Search again, and return the best output."""
+        """Search with `weights`, add the outputs that are new, and return the best output."""
         if isinstance(self.lattice, str):
-            best, path = self.lattice, np.arange(len(self.surface.opens))
-            positions, ends, features = path, np.array([len(path)]), np.zeros((1, len(weights)))
+            best = self.lattice
+            positions = np.arange(len(self.surface.opens))
+            ends = np.array([len(positions)])
+            features = np.zeros((1, len(weights)))
         else:
             outputs = combiner.search(self.lattice, weights, combiner.settings.nbest)
-            best, (positions, ends, features) = self.lattice.text(outputs.path(0)), outputs
+            best = self.lattice.text(outputs.path(0))
+            positions, ends, features = outputs
         features = np.vstack([self.features, features], dtype=np.float32)
         counted = np.vstack(
             [self.statistics, statistics(self.surface, positions, ends, self.references)]
         )
+        # Rows are compared as raw bytes, to keep the first of each set of equal ones.
         rows = np.hstack([features.view(np.int32), counted])
-        distinct = np.sort(np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True)[1])
+        _, firsts = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True)
+        distinct = np.sort(firsts)
         self.features, self.statistics = features[distinct], counted[distinct]
         return best
 
@@ -83,32 +92,46 @@ def tune(
     references: Sequence[Sequence[str]],
     lowercase: bool = False,
 ) -> Weights:
-    """Each round moves to the mean of several climbs, which fits noise less than the best one."""
+    """Return the weights of the round with the best dev BLEU.
+
+    `references` holds a list of lines for each reference. Each round moves to the mean of several
+    climbs, which fits noise less than the best climb would.
+    """
     matches, settings = MATCH_FEATURES * len(rows[0]), combiner.settings
-    # A word that all systems have, in context, earns 1; one is worth adding if about half do.
+    # Before scaling, a word costs 0.5 and earns 1 if all systems have it in context. So at first
+    # a word is worth adding if about half of them do.
     weights = np.array([-0.5, 0, 0, *[1 / matches] * matches]) / 1.5
     signed = np.isin(np.arange(len(weights)), (LENGTH, UNKNOWN_WORDS))
-    sentences = [
-        _Sentence(
-            lattice,
-            surface_of(lattice, lowercase)
-            if isinstance(lattice, str)
-            else lattice.surface(lowercase),
-            References.of(lines, lowercase),
-            np.zeros((0, len(weights)), np.float32),
-            np.zeros((0, STATISTICS), np.int32),
+    sentences = []
+    for lattice, *lines in zip(combiner.lattices(rows), *references, strict=True):
+        if isinstance(lattice, str):
+            surface = surface_of(lattice, lowercase)
+        else:
+            surface = lattice.surface(lowercase)
+        sentences.append(
+            _Sentence(
+                lattice,
+                surface,
+                References.of(lines, lowercase),
+                features=np.zeros((0, len(weights)), np.float32),
+                statistics=np.zeros((0, STATISTICS), np.int32),
+            )
         )
-        for lattice, *lines in zip(combiner.lattices(rows), *references, strict=True)
-    ]
-    bleu, tried = sacre_bleu(references, combiner.language, lowercase), []
+    bleu = sacre_bleu(references, combiner.language, lowercase)
+    tried = []
     for number in range(settings.rounds + 1):
         extend = partial(_Sentence.extend, combiner=combiner, weights=weights)
         outputs = combiner.map(extend, sentences, "Searching")
         tried.append(Weights.of(weights, bleu.corpus_score(outputs, None).score))
         log.info("round %d of %d: dev BLEU %.2f", number, settings.rounds, tried[-1].dev_bleu)
         if number < settings.rounds:
-            pool = Pool.of([s.features for s in sentences], [s.statistics for s in sentences])
-            randoms = [np.random.default_rng([settings.seed, number, i]) for i in range(_CLIMBS)]
+            pool = Pool.of(
+                [sentence.features for sentence in sentences],
+                [sentence.statistics for sentence in sentences],
+            )
+            randoms = [
+                np.random.default_rng([settings.seed, number, climb]) for climb in range(_CLIMBS)
+            ]
             climbs = combiner.map(partial(optimise, pool, weights, signed), randoms, "Optimising")
             weights = np.mean(climbs, axis=0)
     return max(tried, key=lambda weights: weights.dev_bleu)

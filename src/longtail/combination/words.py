@@ -23,6 +23,8 @@ _TOKEN_ALONE = regex.compile(
 
 
 class Word(NamedTuple):
+    """A word or a punctuation mark of raw text, with the spacing after it."""
+
     text: str
     after: str = " "  # the white space that follows it
 
@@ -32,21 +34,33 @@ class Word(NamedTuple):
 
     @property
     def is_token_alone(self) -> bool:
+        """Whether BLEU makes this word a token of its own, even without spaces around it."""
         return bool(_TOKEN_ALONE.fullmatch(self.text))
 
     @property
     def folded(self) -> str:
+        """The word in lower case with composed accents, for aligning and the language model."""
         return unicodedata.normalize("NFC", self.text).lower()
 
 
 def split_words(line: str) -> list[Word]:
+    """Split a raw line into words and punctuation marks.
+
+    The last word is given a space after it, unless the line ends in a script without spaces.
+    """
     ending = "" if _ENDS_UNSPACED.search(line[-20:].rstrip()) else " "
     return [Word(*found) for found in _WORD.findall(line.rstrip() + ending)]
 
 
 def join_words(words: Sequence[Word]) -> str:
-    def space(left: Word, right: Word) -> str:
-        return left.after or " " * bool(_TWO_LETTERS.match(left.text[-1] + right.text[0]))
+    """Join words with their own spacing, adding a space where two would otherwise become one."""
 
+    def space(left: Word, right: Word) -> str:
+        if left.after:
+            return left.after
+        return " " if _TWO_LETTERS.match(left.text[-1] + right.text[0]) else ""
+
+    if not words:
+        return ""
     spaced = (space(left, right) + right.text for left, right in pairwise(words))
-    return words[0].text + "".join(spaced) if words else ""
+    return words[0].text + "".join(spaced)
