@@ -16,16 +16,18 @@ from longtail.text.processor import TextProcessor
 LINES = [source for source, _ in sentence_pairs(50, seed=0)]
 
 
-def model_of(name):
+def model_of(name, **changes):
+    settings = ARCHITECTURES[name].model_copy(update=changes)
     source, target = learn_bpe(LINES, 60, "pieces"), learn_bpe(LINES, 40, "pieces")
-    network, text = random_model(ARCHITECTURES[name], 64, only=44), TextProcessor("en")
+    network, text = random_model(settings, 64, only=44), TextProcessor("en")
     return TranslationModel(network, text, text, source, {"only": target}, {"only": 1.0})
 
 
+@pytest.mark.parametrize("output_bias", [False, True])
 @pytest.mark.parametrize("name", ["post-norm", "pre-norm"])
 @torch.no_grad()
-def test_ctranslate2_finds_the_same_tokens_and_scores(name, tmp_path):
-    model = model_of(name)
+def test_ctranslate2_finds_the_same_tokens_and_scores(name, output_bias, tmp_path):
+    model = model_of(name, output_bias=output_bias)
     export(model, tmp_path)
     theirs = ctranslate2.Translator(str(tmp_path), compute_type="float32", intra_threads=1)
     pieces = model.target_vocabularies["only"].pieces

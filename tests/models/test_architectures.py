@@ -4,9 +4,11 @@ import math
 
 import pytest
 import torch
-from generated import ARCHITECTURES, random_model
+from generated import ARCHITECTURES, SIZES, random_model, task, trainer_for
 from torch import nn
 
+from longtail.models.model import Model
+from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import BOS, EOS
 
 SOURCE, PREVIOUS = torch.tensor([[5, 6, 7, 8, EOS]]), torch.tensor([[BOS, 7, 9, 4]])
@@ -57,6 +59,38 @@ def test_transformer_equals_pytorchs(name):
         x = pytorch_layer(layer, settings)(x, encoder.norm(states[0])[None], causal)
     ours = decoder(encoder(SOURCE), PREVIOUS)
     torch.testing.assert_close(ours[0], decoder.norm(x[0]), atol=1e-4, rtol=1e-4)
+
+
+def seeded_transformer(name, output_bias):
+    torch.manual_seed(0)
+    return Model(ARCHITECTURES[name].model_copy(update={"output_bias": output_bias}), 20, SIZES)
+
+
+@pytest.mark.parametrize("name", ["post-norm", "pre-norm"])
+def test_an_output_bias_starts_at_zero_and_changes_no_other_weight(name):
+    without = seeded_transformer(name, output_bias=False).state_dict()
+    generator_without = torch.get_rng_state()
+    weights = seeded_transformer(name, output_bias=True).state_dict()
+    assert torch.equal(torch.get_rng_state(), generator_without)
+    for decoder, size in SIZES.items():
+        assert torch.equal(weights.pop(f"decoder_{decoder}.projection.bias"), torch.zeros(size))
+    torch.testing.assert_close(weights, without, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_an_output_bias_is_trained(precision):
+    model, data = seeded_transformer("post-norm", output_bias=True), task(32, seed=0)
+    trainer = trainer_for(model, precision=precision)
+    trainer.update(data.update(data.batches(trainer.settings), model.device), rate=1e-2)
+    for decoder in model.decoders.values():
+        assert decoder.projection.bias.any()
+
+
+def test_output_bias_is_dumped_only_when_true():
+    without = TransformerSettings(architecture="transformer", output_bias=False)
+    assert "output_bias" not in without.model_dump()
+    biased = TransformerSettings(architecture="transformer", output_bias=True)
+    assert TransformerSettings.model_validate_json(biased.model_dump_json()) == biased
 
 
 @torch.no_grad()

@@ -34,6 +34,8 @@ def export(model: TranslationModel, folder: Path) -> None:
     _stack(spec.encoder, spec.encoder.embeddings[0], model.network.encoder, settings)
     _stack(spec.decoder, spec.decoder.embeddings, decoder, settings)
     spec.decoder.projection.weight = _array(decoder.projection.weight)
+    if settings.output_bias:
+        spec.decoder.projection.bias = _array(decoder.projection.bias)
     spec.register_source_vocabulary(model.source_vocabulary.pieces)
     spec.register_target_vocabulary(model.target_vocabularies[name].pieces)
     spec.validate()

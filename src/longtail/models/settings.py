@@ -25,6 +25,9 @@ class TransformerSettings(Settings):
     attention_dropout: Fraction = 0.0
     activation_dropout: Fraction = 0.0
     tie_embeddings: Tying = "all"
+    # Whether the projection to logits has a bias. It is left out of dumps when false, so that
+    # stored models and fingerprints stay as they are.
+    output_bias: bool = Field(False, exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _check_width(self) -> Self:

@@ -187,6 +187,9 @@ class TransformerDecoder(Decoder):
         self.norm = _final_norm(settings)
         self.projection = Linear(settings.width, vocabulary_size, bias=False)
         nn.init.normal_(self.projection.weight, std=settings.width**-0.5)
+        if settings.output_bias:
+            # Linear's own bias would draw random numbers, and so change every later weight.
+            self.projection.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
         rows, source = Packing(previous != PAD), _packed(memory)
