@@ -24,14 +24,14 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipf
 
 
 def outer_file(path: Path) -> Path:
-    """The archive that a path such as corpus.tgz/train.en leads into, or else the path itself."""
+    """Return the archive that a path like corpus.tgz/train.en leads into, or the path itself."""
     archives = (parent for parent in path.parents if parent.name.lower().endswith(_ARCHIVES))
     return next((archive for archive in archives if not archive.is_dir()), path)
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """A file or an archive's member, decompressed. Members are streamed, never extracted."""
+    """Open a file or an archive's member, decompressed. Members are streamed, never extracted."""
     outer = outer_file(path)
     try:
         with ExitStack() as stack:
@@ -46,27 +46,42 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _member(stack: ExitStack, stream: IO[bytes], archive: Path, wanted: str) -> IO[bytes]:
+    """Open the member `wanted` of an archive, or raise an error that lists what it holds."""
     files: Iterable[tuple[str, Any]]
     if archive.suffix.lower() == ".zip":
         zipped = stack.enter_context(zipfile.ZipFile(stream))
-        files = ((i.filename, partial(zipped.open, i)) for i in zipped.filelist if not i.is_dir())
+        files = (
+            (entry.filename, partial(zipped.open, entry))
+            for entry in zipped.filelist
+            if not entry.is_dir()
+        )
     else:
         tar = stack.enter_context(tarfile.open(fileobj=stream))  # noqa: SIM115
-        files = ((i.name, partial(tar.extractfile, i)) for i in tar if i.isfile())
+        files = ((entry.name, partial(tar.extractfile, entry)) for entry in tar if entry.isfile())
     names = []
     for name, open_member in files:
         if str(PurePosixPath(name)) == wanted:
             return stack.enter_context(open_member())  # type: ignore[arg-type]
         names.append(name)
+    # The right file name in another folder is the likeliest fix, so it is listed first.
     names.sort(key=lambda name: PurePosixPath(name).name != PurePosixPath(wanted).name)
-    fault = f"is an archive: name a member, as in {archive}/NAME" * (wanted == ".")
-    listing = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
-    raise LongtailError(f"{archive} {fault or f'has no member {wanted}'}; it holds {listing}")
+    if wanted == ".":
+        fault = f"is an archive: name a member, as in {archive}/NAME"
+    else:
+        fault = f"has no member {wanted}"
+    listing = ", ".join(names[:10])
+    if len(names) > 10:
+        listing += ", ..."
+    raise LongtailError(f"{archive} {fault}; it holds {listing}")
 
 
 def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Lines end at LF only: corpora hold CR, U+0085 and U+2028 inside sentences."""
-    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+    """Yield the lines of a UTF-8 stream. `name` is what error messages call the stream.
+
+    Lines end at LF only, because corpora hold CR, U+0085 and U+2028 inside sentences.
+    """
+    read_line = partial(stream.readline, MAX_LINE_BYTES + 1)
+    for number, raw in enumerate(iter(read_line, b""), 1):
         if len(raw) > MAX_LINE_BYTES:
             raise LongtailError(
                 f"{name}, line {number}: over {MAX_LINE_BYTES:,} bytes long; "
@@ -87,18 +102,18 @@ def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Without BOM or line ends."""
+    """Yield the lines of a file or an archive's member, without a BOM or line ends."""
     with open_bytes(path) as stream:
         yield from decode_lines(stream, str(path))
 
 
 def tidy(line: str) -> str:
-    """Composed accents and single spaces."""
+    """Return the line with its accents composed (NFC) and single spaces between its words."""
     return " ".join(unicodedata.normalize("NFC", line).split())
 
 
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    """Tidy rows of line-aligned files. Blank lines after the last row do not count."""
+    """Yield the tidied rows of line-aligned files, without the blank rows at their end."""
     blank_rows = 0
     for lines in read_rows(paths):
         if not any(row := tuple(map(tidy, lines))):
@@ -110,7 +125,10 @@ def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
 
 
 def read_rows(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    """Rows as they are typed. Only blank lines may follow the end of the shortest file."""
+    """Yield the rows of line-aligned files as they are typed, without tidying.
+
+    Only blank lines may follow the end of the shortest file.
+    """
     for lines in zip_longest(*map(read_lines, paths)):
         if None not in lines:
             yield lines

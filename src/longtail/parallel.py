@@ -1,4 +1,4 @@
-"""A function mapped over a stream by several processes."""
+"""Maps a function over a stream in several processes."""
 
 import os
 from collections import deque
@@ -10,18 +10,22 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_function: Callable[[Any], Any]
+_function: Callable[[Any], Any]  # set once in each worker process
 
 
 def usable_cores() -> int:
-    """A cluster job may use only some of its machine's."""
+    """Return how many cores this process may use. On a cluster, that may not be all of them."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int, chunk: int = 1000
 ) -> Iterator[Result]:
-    """Like `map`. Unlike a pool's own, it reads few items ahead and sends `function` once."""
+    """Yield `function(item)` for each item, in order, computed by `workers` processes.
+
+    Unlike a pool's own `map`, this reads only a few chunks ahead, and sends `function` to each
+    worker once.
+    """
     remaining = iter(items)
     if workers == 1:
         yield from map(function, remaining)
