@@ -8,13 +8,13 @@ import torch
 from longtail.kernels.loss import Terms
 from longtail.models.model import Model
 from longtail.models.settings import Architecture
-from longtail.steps.jobs import TrainJob
+from longtail.study.jobs import TrainJob
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.training.batches import ParallelData, Update
-from longtail.training.objective import Objective
+from longtail.training.loss import DecoderLoss
 from longtail.training.trainer import Trainer
 
 RATE = 3e-4
@@ -40,7 +40,7 @@ def trainer(
 ) -> Trainer:
     torch.manual_seed(1)
     model = Model(architecture, len(VOCABULARY), {"target": len(VOCABULARY)}, ["target"])
-    objective = Objective(Terms(JOB.training.label_smoothing), weights)
+    objective = DecoderLoss(Terms(JOB.training.label_smoothing), weights)
     return Trainer(model.to(device), {"target": objective}, JOB.training.model_copy(update=changes))
 
 

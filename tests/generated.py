@@ -12,7 +12,7 @@ from longtail.models.settings import CgruSettings, TransformerSettings
 from longtail.study.recipes import overlay
 from longtail.subwords.encoded import EncodedText
 from longtail.training.batches import ParallelData
-from longtail.training.objective import LIKELIHOOD
+from longtail.training.loss import LIKELIHOOD
 from longtail.training.settings import Training
 from longtail.training.trainer import Trainer
 

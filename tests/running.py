@@ -13,7 +13,7 @@ from longtail.running.finishing import report_study, score_study
 from longtail.running.forecast import forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
-from longtail.running.tasks import tasks_of
+from longtail.running.tasks import follow_choices, tasks_of
 from longtail.steps import fitting
 from longtail.steps.resources import Resources
 from longtail.steps.running import run_step
@@ -54,6 +54,8 @@ def run_here(plan, until=None):
     keep_work(tasks, forecast(tasks, plan.study), forced=())
     try:
         for task in tasks:
+            if task.job.choices:
+                plan = follow_choices(plan, tasks)
             if task.step == until:
                 return task.job
             if not forecast([task], plan.study):

@@ -5,7 +5,7 @@ import sys
 import pytest
 from running import longtail
 
-from longtail.steps.jobs import JOBS
+from longtail.study.jobs import JOBS
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 

@@ -1,5 +1,57 @@
-"""Machine-translation research on rare words and subword size."""
+"""Machine-translation research on rare words and subword size.
+
+    longtail.load("results/s/models/m/base/seed1/best").translate(["A dog runs."])
+    longtail.score(outputs, references, lang="de")
+    longtail.results("results/s").scores
+
+`__all__` is the documented interface. Its names are imported when they are first used, so
+importing longtail is quick and does not import torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from longtail._moved import forward_old_paths
+
+if TYPE_CHECKING:
+    from longtail.api import load, results, score
+    from longtail.errors import LongtailError
+    from longtail.methods.combination import Combination
+    from longtail.methods.decoding import Decoding
+    from longtail.methods.metric import Metric
+    from longtail.methods.objective import Objective
+
+__all__ = [
+    "Combination",
+    "Decoding",
+    "LongtailError",
+    "Metric",
+    "Objective",
+    "load",
+    "results",
+    "score",
+]
+
+_HOMES = {
+    "Combination": "methods.combination",
+    "Decoding": "methods.decoding",
+    "LongtailError": "errors",
+    "Metric": "methods.metric",
+    "Objective": "methods.objective",
+    "load": "api",
+    "results": "api",
+    "score": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'longtail' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"longtail.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
 
 forward_old_paths()

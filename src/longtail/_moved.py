@@ -14,11 +14,21 @@ from typing import Any
 
 MOVED = {
     "corpus.folder": ["corpus.files"],
+    "steps.jobs": ["study.jobs"],
+    "study.adaptive": ["study.presets.adaptive"],
+    "study.bmtl": ["study.presets.bmtl"],
+    "study.claims": ["analysis.claims"],
+    "study.gathering": ["analysis.gathering"],
+    "study.measured": ["analysis.measured"],
+    "study.scores": ["analysis.scores"],
     "study.session": ["running.session"],
     "study.status": ["running.status", "running.started", "training.monitor"],
+    "study.summary": ["analysis.summary"],
     "text.processor": ["text.folder"],
+    "training.objective": ["training.loss"],
     "training.state": ["training.saved"],
 }
+RENAMED = {"training.objective": {"Objective": "DecoderLoss"}}
 
 
 class _Finder(MetaPathFinder):
@@ -29,13 +39,15 @@ class _Finder(MetaPathFinder):
         if package != "longtail" or name not in MOVED:
             return None
         spec = PathFinder.find_spec(fullname, path) or ModuleSpec(fullname, None)
-        spec.loader = _Forwarder(spec.loader, MOVED[name])
+        spec.loader = _Forwarder(spec.loader, MOVED[name], RENAMED.get(name, {}))
         return spec
 
 
 class _Forwarder(Loader):
-    def __init__(self, own_loader: Loader | None, homes: list[str]) -> None:
-        self._own_loader, self._homes = own_loader, homes
+    def __init__(
+        self, own_loader: Loader | None, homes: list[str], renamed: dict[str, str]
+    ) -> None:
+        self._own_loader, self._homes, self._renamed = own_loader, homes, renamed
 
     def exec_module(self, module: ModuleType) -> None:
         if self._own_loader:
@@ -48,6 +60,7 @@ class _Forwarder(Loader):
             names = {
                 key: value for own in (*homes[::-1], module) for key, value in vars(own).items()
             }
+            names |= {old: names[new] for old, new in self._renamed.items()}
             names["__all__"] = [key for key in names if not key.startswith("_")]
             if name in names:
                 return names[name]

@@ -90,7 +90,7 @@ def _expand_thousands(value: Any) -> Any:
     return value
 
 
-def _check_name(text: str) -> str:
+def check_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", text):
         raise ValueError(
             f"'{text}' cannot name a folder: use up to 64 ASCII letters, digits, '-', '_' "
@@ -103,7 +103,7 @@ Count = Annotated[PositiveInt, BeforeValidator(_expand_thousands)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(language_code)]
 LanguagePair = Annotated[tuple[Language, Language], BeforeValidator(language_pair)]
-Name = Annotated[str, AfterValidator(_check_name)]
+Name = Annotated[str, AfterValidator(check_name)]
 _Item = TypeVar("_Item")
 OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Side = Literal["source", "target"]

@@ -23,7 +23,7 @@ def constructed(random, true, seeds, by_seed, by_sentence):
         (1, 3, 3, 0.2, 0, "inconclusive"),
         (1, 3, 0.05, 9, 0, "inconclusive"),
         (-0.1, 3, 0.01, 0.01, -0.5, "supported"),
-        (9, 1, 0, 0.1, 0, "inconclusive"),
+        (9, 1, 0, 0.1, 0, "supported"),
         (0, 3, 0, 0, 0, "inconclusive"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from generated import write_study
 from running import compile_latex
 
+from longtail.analysis.summary import Summary
 from longtail.errors import LongtailError
 from longtail.lines import write_lines
 from longtail.provenance import Provenance, digest
@@ -12,7 +13,6 @@ from longtail.reporting.published import published_table
 from longtail.reporting.results import Results
 from longtail.reporting.table import Column, Table
 from longtail.study.loading import load_study
-from longtail.study.summary import Summary
 
 AWKWARD = Table(
     "awkward",

@@ -13,11 +13,11 @@ import sacrebleu
 from generated import ALL_SYSTEMS, write_study
 from running import compile_latex, run_here
 
+from longtail.analysis.summary import Examples, Summary
 from longtail.lines import read_lines, write_lines
 from longtail.reporting.report import write_report
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
-from longtail.study.summary import Examples, Summary
 from longtail.subwords.encoded import EncodedText
 
 MARKUP = "<script>alert(1)</script> & \\input{x} 50%"
@@ -76,6 +76,7 @@ def translations(results, output, name, seed=1):
 def test_every_table_and_figure_is_made_and_the_latex_compiles(results, tmp_path):
     tables = [*(f"adaptive-table{n}" for n in range(1, 9)), "bmtl-table1", "bmtl-table2"]
     tables += ["bmtl-weighted", "claims", "weights", "words", "intervals"]
+    tables += ["systems", "verdicts", "grids"]
     figures = [*(f"adaptive-figure{n}" for n in (1, 2, 3)), "bmtl-figure2", "learning-curves"]
     assert {path.name for path in results.glob("[tf][ai][bg]*/*")} == {
         *(f"{name}.{form}" for name in tables for form in ("md", "tex", "tsv")),
@@ -198,7 +199,9 @@ def test_a_contrast_with_unequal_training_is_marked_and_no_other(results):
         caption = (results / "tables" / f"{name}.md").read_text()
         assert "sampler has had 120 updates, against 130 for its control baseline-ft" in caption
     assert {row[1] for row in rows(results, "intervals") if "‡" in "".join(row)} == {"sampler"}
-    assert (results / "report.html").read_text().count("<strong>Warning.") == 1
+    assert (results / "report.html").read_text().count(
+        "sampler has had 120 updates, against 130 for its control baseline-ft.</p>"
+    ) == 1
 
 
 def test_the_report_warns_where_a_system_and_its_control_differ_in_precision(results, tmp_path):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from generated import ALL_SYSTEMS, write_study
 
-from longtail.steps import jobs
+from longtail.study import jobs
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.training.settings import Loss, Weighting

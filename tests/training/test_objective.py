@@ -4,7 +4,7 @@ from torch.distributions import Categorical
 
 from longtail.kernels.loss import Terms
 from longtail.subwords.vocabulary import PAD
-from longtail.training.objective import Objective
+from longtail.training.loss import DecoderLoss
 
 
 def loss_of(objective, logits, targets):
@@ -18,15 +18,15 @@ def test_the_weight_touches_only_the_gold_term(weights, expected):
     # Id 0 is padding, so the classes (0, 1, 2) of the worked example are ids (1, 0, 2) here.
     ids = [1, 0, 2]
     logits = torch.tensor([[2.0, 0, -1], [0, 1, 0], [7, 8, 9]])[:, ids]
-    objective = Objective(Terms(0.1), torch.tensor(weights)[ids] if weights else None)
+    objective = DecoderLoss(Terms(0.1), torch.tensor(weights)[ids] if weights else None)
     assert loss_of(objective, logits, [1, 2, PAD]) / 2 == pytest.approx(expected, abs=1e-6)
 
 
 def test_weight_dropout_falls_back_to_one_without_rescaling():
     torch.manual_seed(0)
     logits, targets = torch.zeros(20_000, 2), [1] * 20_000
-    dropped = loss_of(Objective(Terms(), torch.tensor([1.0, 3.0]), 0.3), logits, targets)
-    assert dropped / loss_of(Objective(Terms()), logits, targets) == pytest.approx(
+    dropped = loss_of(DecoderLoss(Terms(), torch.tensor([1.0, 3.0]), 0.3), logits, targets)
+    assert dropped / loss_of(DecoderLoss(Terms()), logits, targets) == pytest.approx(
         0.3 + 0.7 * 3, abs=0.02
     )
 
@@ -53,6 +53,6 @@ def test_the_contrast_objectives_follow_their_formulas(terms, formula):
     projection = torch.nn.Linear(4, 9)
     p = projection(features).softmax(1)
     expected = formula(p, p[range(6), targets]).sum()
-    found = Objective(terms).loss(features[None], projection, targets[None])
+    found = DecoderLoss(terms).loss(features[None], projection, targets[None])
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(loss, features) for loss in (found, expected)))

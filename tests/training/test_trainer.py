@@ -13,7 +13,7 @@ from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
 from longtail.subwords.vocabulary import BOS, PAD
 from longtail.training import loop
-from longtail.training.objective import LIKELIHOOD
+from longtail.training.loss import LIKELIHOOD
 
 CPU = torch.device("cpu")
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

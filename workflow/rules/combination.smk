@@ -1,23 +1,23 @@
 rule language_model:
     input:
-        inputs_of(jobs.LanguageModelJob),
+        inputs_of("language_model"),
     output:
-        directory(layout.language_model("{corpus}")),
+        directory(layout.language_model("{corpus}", "{language_model}")),
     log:
-        layout.logs / "language_model/{corpus}.log",
+        layout.logs / "language_model/{corpus}/{language_model}.log",
     conda:
         ENVIRONMENT
     params:
-        job=json_of(jobs.LanguageModelJob),
+        job=json_of("language_model"),
     message:
-        "Estimating MEMT's language model on {wildcards.corpus}"
+        "Estimating a language model on {wildcards.corpus}"
     shell:
         "longtail step language_model {params.job:q} {output:q} 2>{log:q}"
 
 
 rule combine:
     input:
-        inputs_of(jobs.CombineJob),
+        inputs_of("combine"),
     output:
         directory(layout.translations("{corpus}", "{combination}", "{seed}")),
     log:
@@ -26,7 +26,7 @@ rule combine:
         ENVIRONMENT
     threads: max(1, CORES // max(1, plan.combinations))
     params:
-        job=json_of(jobs.CombineJob),
+        job=json_of("combine"),
     message:
         "Combining into {wildcards.combination} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:

@@ -1,25 +1,17 @@
 import re
 
-from longtail.running.tasks import ScoresJob
-from longtail.steps import jobs
-
 ENVIRONMENT = "../../envs/longtail.yaml"
 
 CORES = workflow.resource_settings.cores or 1  # --dag and --report are run without any
 USES_GPUS = plan.study.device != "cpu"
 
 
-def inputs_of(job):
-    return lambda wildcards: list(dict.fromkeys(job.of(plan, **wildcards).inputs))
+def inputs_of(step):
+    return lambda wildcards: session.inputs_of(session.task(step, *wildcards))
 
 
-def json_of(job):
-    return lambda wildcards: job.of(plan, **wildcards).json_text
-
-
-def corpus_files(wildcards):
-    session.require_files(wildcards.corpus)
-    return inputs_of(jobs.CorpusJob)(wildcards)
+def json_of(step):
+    return lambda wildcards: session.task(step, *wildcards).job.json_text
 
 
 def share_of_cores(wildcards):
@@ -30,8 +22,9 @@ def one_of(names):
     return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
 
 
-def in_any_experiment(kind):
-    return one_of(name for own in plan.experiments.values() for name in getattr(own, kind))
+def in_any_experiment(*kinds):
+    experiments = plan.experiments.values()
+    return one_of(name for own in experiments for kind in kinds for name in getattr(own, kind))
 
 
 wildcard_constraints:
@@ -39,7 +32,11 @@ wildcard_constraints:
     corpus=one_of(plan.experiments),
     side="source|target",
     vocabulary=in_any_experiment("vocabularies"),
-    model=in_any_experiment("models"),
+    dataset=in_any_experiment("datasets"),
+    model=in_any_experiment("models", "searches"),
+    outside=in_any_experiment("outside"),
+    language_model=in_any_experiment("language_models"),
     combination=in_any_experiment("combinations"),
     system=in_any_experiment("outputs"),
+    grid=in_any_experiment("systems"),
     seed=r"\d+",

@@ -6,7 +6,7 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        job=json_of(jobs.DownloadJob),
+        job=json_of("download"),
     message:
         "Downloading {output}"
     shell:
@@ -15,7 +15,7 @@ rule download:
 
 rule corpus:
     input:
-        corpus_files,
+        inputs_of("corpus"),
     output:
         directory(layout.corpus("{corpus}")),
     log:
@@ -23,7 +23,7 @@ rule corpus:
     conda:
         ENVIRONMENT
     params:
-        job=json_of(jobs.CorpusJob),
+        job=json_of("corpus"),
     message:
         "Reading and cleaning {wildcards.corpus}"
     shell:

@@ -1,6 +1,6 @@
 rule translate:
     input:
-        inputs_of(jobs.TranslateJob),
+        inputs_of("translate"),
     output:
         directory(layout.translations("{corpus}", "{model}", "{seed}")),
     log:
@@ -11,8 +11,25 @@ rule translate:
     resources:
         gpu=int(USES_GPUS),
     params:
-        job=json_of(jobs.TranslateJob),
+        job=json_of("translate"),
     message:
         "Translating with {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
         "longtail step translate {params.job:q} {output:q} --threads {threads} 2>{log:q}"
+
+
+rule outside:
+    input:
+        inputs_of("outside"),
+    output:
+        directory(layout.translations("{corpus}", "{outside}", "{seed}")),
+    log:
+        layout.logs / "outside/{corpus}/{outside}/seed{seed}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("outside"),
+    message:
+        "Reading the translations of {wildcards.outside} ({wildcards.corpus}, seed {wildcards.seed})"
+    shell:
+        "longtail step outside {params.job:q} {output:q} 2>{log:q}"

@@ -1,6 +1,6 @@
 rule measure:
     input:
-        inputs_of(jobs.MeasureJob),
+        inputs_of("measure"),
     output:
         layout.measurements("{corpus}", "{system}", "{seed}"),
     log:
@@ -8,16 +8,33 @@ rule measure:
     conda:
         ENVIRONMENT
     params:
-        job=json_of(jobs.MeasureJob),
+        job=json_of("measure"),
     message:
         "Scoring {wildcards.system} ({wildcards.corpus}, seed {wildcards.seed})"
     shell:
         "longtail step measure {params.job:q} {output:q} 2>{log:q}"
 
 
+rule choose:
+    input:
+        inputs_of("choose"),
+    output:
+        layout.choice("{corpus}", "{grid}"),
+    log:
+        layout.logs / "choose/{corpus}/{grid}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("choose"),
+    message:
+        "Choosing the best point of {wildcards.grid} on dev ({wildcards.corpus})"
+    shell:
+        "longtail step choose {params.job:q} {output:q} 2>{log:q}"
+
+
 rule scores:
     input:
-        ScoresJob.of(plan).inputs,
+        inputs_of("scores"),
     output:
         scores=layout.scores,
         summary=layout.summary,

@@ -1,6 +1,6 @@
 rule text:
     input:
-        inputs_of(jobs.TextJob),
+        inputs_of("text"),
     output:
         directory(layout.text("{corpus}", "{side}")),
     log:
@@ -9,7 +9,7 @@ rule text:
         ENVIRONMENT
     threads: max(1, CORES // (2 * len(plan.experiments)))
     params:
-        job=json_of(jobs.TextJob),
+        job=json_of("text"),
     message:
         "Tokenising the {wildcards.side} side of {wildcards.corpus}"
     shell:

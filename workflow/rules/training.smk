@@ -1,6 +1,6 @@
 rule weights:
     input:
-        inputs_of(jobs.WeightsJob),
+        inputs_of("weights"),
     output:
         directory(layout.weights("{corpus}", "{model}")),
     log:
@@ -8,7 +8,7 @@ rule weights:
     conda:
         ENVIRONMENT
     params:
-        job=json_of(jobs.WeightsJob),
+        job=json_of("weights"),
     message:
         "Weighing the tokens of {wildcards.model} ({wildcards.corpus})"
     shell:
@@ -18,13 +18,7 @@ rule weights:
 rule prepared:
     """Preparation can refuse its input, so all of it ends before any training starts."""
     input:
-        [layout.subwords(c, name) for c, e in plan.experiments.items() for name in e.vocabularies],
-        [
-            layout.weights(corpus, name)
-            for corpus, experiment in plan.experiments.items()
-            for name, model in experiment.models.items()
-            if model.weighting
-        ],
+        session.preparation,
     output:
         touch(layout.prepared),
     log:
@@ -33,7 +27,7 @@ rule prepared:
 
 rule train:
     input:
-        inputs_of(jobs.TrainJob),
+        inputs_of("train"),
         layout.prepared,  # waited for, but no part of the fingerprint
     output:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
@@ -46,7 +40,7 @@ rule train:
     resources:
         gpu=plan.study.gpus * USES_GPUS,
     params:
-        job=json_of(jobs.TrainJob),
+        job=json_of("train"),
     message:
         "Training {wildcards.model} ({wildcards.corpus}, seed {wildcards.seed}); log: {log}"
     shell:

@@ -7,6 +7,7 @@ import typer
 
 from longtail.cli import combining, models, studies, texts
 from longtail.errors import LongtailError
+from longtail.methods.user_code import errors_at_users_line
 
 app = typer.Typer(
     help="Machine-translation research on rare words and subword size.",
@@ -22,11 +23,13 @@ app.command(
 )(studies.run)
 for command in (
     studies.status,
+    studies.expand,
     studies.clean,
     studies.report,
     texts.read,
     texts.weights,
     models.translate,
+    models.force,
     texts.score,
     combining.combine,
     models.export,
@@ -39,7 +42,8 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     logging.getLogger("longtail").setLevel(logging.INFO)
     try:
-        app(prog_name="longtail")
+        with errors_at_users_line():
+            app(prog_name="longtail")
     except LongtailError as error:
         sys.exit(f"error: {error}")
     except OSError as error:  # a full disk, or a folder that cannot be written

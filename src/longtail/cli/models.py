@@ -7,16 +7,21 @@ from typing import Annotated
 import typer
 
 from longtail.cli.options import print_lines
+from longtail.lines import decode_lines, read_rows
 from longtail.models.settings import Device, Precision
 
 ModelFolder = Annotated[Path, typer.Argument(help="A model folder: a training's best/ or last/.")]
+ModelFolders = Annotated[
+    list[Path],
+    typer.Argument(help="A model folder: a training's best/ or last/. Several make an ensemble."),
+]
 DecoderName = Annotated[
     str | None, typer.Option(help="Which decoder of a BMTL model, such as bpe1000.")
 ]
 
 
 def translate(
-    model: ModelFolder,
+    model: ModelFolders,
     decoder: DecoderName = None,
     beam: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Default: 4, or 6 for a cGRU.")
@@ -26,23 +31,41 @@ def translate(
     ] = None,
     precision: Precision = "auto",
     device: Device = "auto",
+    nbest: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Print this many: line number TAB score TAB text."),
+    ] = None,
 ) -> None:
     """Translate raw lines from standard input, one line out for each line in."""
-    from longtail.decoding import translator
-    from longtail.decoding.settings import PAPER_SEARCH
-    from longtail.lines import decode_lines
-    from longtail.models.folder import TranslationModel
-    from longtail.models.hardware import prepare
+    from longtail.decoding.interface import Translator
 
-    loaded = TranslationModel.load_one(model, decoder)
-    loaded.network.to(prepare(device))
-    given = {"beam": beam, "length_penalty": length_penalty, "precision": precision}
-    search = PAPER_SEARCH[loaded.network.settings.architecture].model_copy(
-        update={key: value for key, value in given.items() if value is not None}
-    )
+    translator = Translator.load([model] if isinstance(model, Path) else model, decoder, device)
+    search = {"beam": beam, "length_penalty": length_penalty, "precision": precision}
     lines = list(decode_lines(sys.stdin.buffer, "standard input"))
-    [translations] = translator.translate(loaded, lines, search).values()
-    print_lines(translations)
+    if not nbest:
+        print_lines(translator.translate(lines, **search))
+        return
+    for number, found in enumerate(translator.nbest(lines, nbest, **search), 1):
+        print_lines(f"{number}\t{score:.4f}\t{text}" for text, score in found)
+
+
+def force(
+    model: ModelFolders,
+    source: Annotated[Path, typer.Option(help="Raw source lines.")],
+    target: Annotated[Path, typer.Option(help="A raw translation of each.")],
+    decoder: DecoderName = None,
+    precision: Precision = "auto",
+    device: Device = "auto",
+) -> None:
+    """Score given translations: print each one's log-probability TAB its number of subwords."""
+    from longtail.decoding.interface import Translator
+
+    rows = list(read_rows([source, target]))
+    translator = Translator.load(model, decoder, device)
+    scores = translator.score(
+        (row[0] for row in rows), (row[1] for row in rows), precision=precision
+    )
+    print_lines(f"{own.log_probability:.4f}\t{own.subwords}" for own in scores)
 
 
 def export(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from longtail.cli.options import print_lines
 from longtail.errors import LongtailError
 from longtail.steps.resources import OPTIONS_VARIABLE, Resources
 from longtail.study.layout import RESULTS
@@ -49,7 +50,9 @@ def run(context: typer.Context) -> None:
     has_cores = any(
         word.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for word in arguments
     )
-    options = [f"--snakefile={home / 'Snakefile'}", *["--cores=all"] * (not has_cores)]
+    options = [f"--snakefile={home / 'Snakefile'}"]
+    if not has_cores:
+        options.append("--cores=all")
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options, *arguments])
 
 
@@ -76,6 +79,26 @@ def status(study: StudyArgument = None, configfile: StudyOption = None) -> None:
             if others := {task: own for task, own in expected.items() if task.step != "train"}:
                 pages.append(describe(others))
     print("\n\n".join(pages))
+
+
+def expand(
+    study: Annotated[Path | None, typer.Argument(help="The study's file.")] = None,
+    configfile: StudyOption = None,
+) -> None:
+    """Print a study with `adaptive:` and `bmtl:` written out as the systems that they stand for."""
+    import yaml
+
+    from longtail.study.loading import load_study
+    from longtail.study.presets import expanded
+
+    keys = expanded(load_study([study or configfile or Path(_STUDY_FILE)]))
+    print_lines(
+        [
+            yaml.safe_dump(
+                keys, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+            ).rstrip()
+        ]
+    )
 
 
 def clean(

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from longtail.api import find_metrics
 from longtail.cli.options import Lang, Lowercase, checked, print_lines
 from longtail.errors import LongtailError
+from longtail.evaluation.settings import BleuMetric
 from longtail.lines import COMPRESSIONS, read_lines, tidy
 from longtail.settings import language_pair
 from longtail.training.settings import WeightForm, Weighting
@@ -104,12 +106,15 @@ def score(
         bool, typer.Option("--tokenised", help="The files are tokenised already.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    metrics: Annotated[
+        str, typer.Option(help="More metrics, such as ter,macro-f1 or mine.py:Metric.")
+    ] = "",
 ) -> None:
     """Score any toolkit's outputs. Later systems are tested against the first."""
     from longtail.evaluation.files import score_files
     from longtail.reporting.terminal import format_scores
 
-    systems = score_files(
-        hypotheses, ref, train, lang, "multi_bleu" if multi_bleu else "bleu", lowercase, tokenised
-    )
+    bleu: BleuMetric = "multi_bleu" if multi_bleu else "bleu"
+    more = find_metrics(metrics)
+    systems = score_files(hypotheses, ref, train, lang, bleu, lowercase, tokenised, more)
     print(json.dumps(systems, indent=2) if as_json else format_scores(systems))

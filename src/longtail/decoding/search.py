@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from longtail.decoding.scorers import ModelScorer, Scorer
 from longtail.decoding.settings import Search
-from longtail.kernels.best_tokens import best_tokens
-from longtail.kernels.packing import rounded_up
 from longtail.models.interface import Decoder, Memory
+from longtail.models.layers import rounded_up
 from longtail.subwords.vocabulary import BOS, EOS
 
 
@@ -20,45 +20,53 @@ class Hypothesis(NamedTuple):
 def beam_search(
     decoder: Decoder, memory: Memory, limits: Tensor, settings: Search
 ) -> list[Hypothesis]:
-    """The best translation of each sentence, of 2 to `limits` tokens with its EOS.
+    """Return one decoder's best translation of each sentence."""
+    size = decoder.projection.out_features
+    return [best for [best] in n_best_search(ModelScorer(decoder, memory), size, limits, settings)]
 
-    A sentence leaves the batch once `beam` hypotheses have ended or no open one can win.
+
+def n_best_search(
+    scorer: Scorer, vocabulary_size: int, limits: Tensor, settings: Search, count: int = 1
+) -> list[list[Hypothesis]]:
+    """Return up to `count` translations of each sentence, the best first.
+
+    Each has from 2 to `limits` tokens, with its EOS. A sentence leaves the batch once `beam`
+    hypotheses have ended, or no open one can enter its list.
     """
     beam, penalty, device = settings.beam, settings.length_penalty, limits.device
-    best = [Hypothesis([], -torch.inf)] * len(limits)
-    state = decoder.start(memory)
+    found: list[list[Hypothesis]] = [[] for _ in limits]
     sentences = torch.arange(len(limits), device=device)  # [B]
     tokens = torch.full((len(limits), 1, 1), BOS, device=device)  # [B, K, length]
     scores = torch.zeros(len(limits), 1, device=device)  # [B, K]
-    best_scores = torch.full((len(limits),), -torch.inf, device=device)  # [B]
+    best_scores = torch.full((len(limits), count), -torch.inf, device=device)  # [B, count]
     ended, is_copy = torch.zeros_like(limits), torch.zeros_like(limits, dtype=torch.bool)  # [B]
 
     while len(sentences):
         length = tokens.size(2)
-        logits = decoder.projection(state.step(tokens[..., -1]).flatten(0, 1))
         # EOS cannot come first, and is all that can come at the limit.
-        ends = torch.where(limits > length, logits.size(1), EOS + 1)
+        first = EOS + 1 if length == 1 else EOS
+        ends = torch.where(limits > length, vocabulary_size, EOS + 1)
         ends = ends.repeat_interleave(tokens.size(1))
         # Twice the beam, so that it is still full after those that end here have left.
-        width = min(2 * beam, logits.size(1))
-        log_p, words = best_tokens(logits, width, EOS + (length == 1), ends)  # [B * K, width]
+        width = min(2 * beam, vocabulary_size)
+        log_p, words = scorer.best(tokens, width, first, ends)  # [B * K, width]
         totals = (scores.view(-1, 1) + log_p).view(len(sentences), -1)
         totals, chosen = totals.topk(min(2 * beam, totals.size(1)))
         parents, words = chosen // width, words.view(len(sentences), -1).gather(1, chosen)
 
         ending = ((words == EOS) & totals.isfinite())[:, :beam]
         ended += ending.sum(1)
-        finals, ranks = (totals[:, :beam] / length**penalty).where(ending, -torch.inf).max(1)
-        rows = ((finals > best_scores) & ~is_copy).nonzero().squeeze(1)
-        winners = tokens[rows, parents[rows, ranks[rows]], 1:]
+        finals = (totals[:, :beam] / length**penalty).where(ending, -torch.inf)
+        rows, ranks = ((finals > best_scores[:, -1:]) & ~is_copy[:, None]).nonzero().unbind(1)
+        winners = tokens[rows, parents[rows, ranks], 1:]
         for sentence, ids, score in zip(
-            sentences[rows].tolist(), winners.tolist(), finals[rows].tolist(), strict=True
+            sentences[rows].tolist(), winners.tolist(), finals[rows, ranks].tolist(), strict=True
         ):
-            best[sentence] = Hypothesis(ids, score)
-        best_scores = torch.maximum(best_scores, finals)
+            found[sentence].append(Hypothesis(ids, score))
+        best_scores = torch.cat([best_scores, finals], dim=1).topk(count).values
 
         scores, ranks = totals.masked_fill(words == EOS, -torch.inf).topk(min(beam, totals.size(1)))
-        can_win = scores[:, 0] / limits**penalty > best_scores
+        can_win = scores[:, 0] / limits**penalty > best_scores[:, -1]
         rows = (can_win & (ended < beam) & ~is_copy).nonzero().squeeze(1)
         # Copies of an open sentence fill the batch up to a round size.
         size = min(rounded_up(len(rows), bits=4, least=1), len(sentences))
@@ -67,9 +75,10 @@ def beam_search(
         origins = rows[:, None] * tokens.size(1) + parents.gather(1, ranks)[rows]  # [B, K]
         words = words.gather(1, ranks)[rows]
         tokens = torch.cat([tokens.flatten(0, 1)[origins], words[..., None]], dim=2)
-        state.keep_hypotheses(origins.flatten())
+        scorer.keep_hypotheses(origins.flatten())
         if not torch.equal(sentences[rows], sentences):
-            state.keep_sentences(rows)
+            scorer.keep_sentences(rows)
             sentences, scores, limits = sentences[rows], scores[rows], limits[rows]
             best_scores, ended = best_scores[rows], ended[rows]
-    return best
+    ranked = (sorted(own, key=lambda hypothesis: -hypothesis.score) for own in found)
+    return [own[:count] or [Hypothesis([], -torch.inf)] for own in ranked]

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longtail.evaluation.settings import BleuMetric
 
+def bleu_of(metric: str, totals: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the scores of "bleu" or "multi_bleu" for summed statistics.
 
-def bleu_of(metric: BleuMetric, totals: NDArray[Any]) -> NDArray[np.float64]:
-    """The last axis holds the two lengths, then four counts of matches and four of n-grams."""
+    The last axis holds the two lengths, then four counts of matches and four of n-grams.
+    """
     length, reference = totals[..., 0], totals[..., 1]
     matches, ngrams = totals[..., 2:6].astype(float), totals[..., 6:10]
     is_scored = (ngrams > 0).all(-1) & (matches > 0).any(-1)

@@ -1,7 +1,7 @@
-"""Scores of output files from any toolkit, for `longtail score`."""
+"""Scores of any toolkit's outputs, for `longtail score` and `longtail.score`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from longtail.errors import LongtailError
@@ -10,6 +10,8 @@ from longtail.evaluation.metrics import Scorer, score_of_sum
 from longtail.evaluation.rarity import THIRDS, word_accuracy, word_thirds
 from longtail.evaluation.settings import BleuMetric
 from longtail.evaluation.significance import compare
+from longtail.evaluation.statistics import SentenceMetric, align, measure
+from longtail.evaluation.texts import Texts
 from longtail.lines import read_aligned
 
 SystemScores = dict[str, str | float | None]
@@ -23,40 +25,55 @@ def score_files(
     metric: BleuMetric = "bleu",
     lowercase: bool = False,
     tokenised: bool = False,
+    more_metrics: Mapping[str, SentenceMetric] | None = None,
 ) -> list[SystemScores]:
-    """A score that the text is too short for is None."""
+    """Score each file of hypotheses, and test the later ones against the first."""
     texts = list(zip(*read_aligned([*references, *hypotheses]), strict=True))
     for column, path in enumerate(references):
         if not texts or not any(texts[column]):
             raise LongtailError(f"{path}: no sentences")
-    scorer = Scorer(texts[: len(references)], language, lowercase, tokenised)
-    measurements = [scorer.measure(lines) for lines in texts[len(references) :]]
-
-    thirds, counts = {}, Counter[str]()
+    scorer, counts = Scorer(texts[: len(references)], language, lowercase, tokenised), None
     if training_text:
         lines = (line for (line,) in read_aligned([training_text]))
-        counts.update(word for line in lines for word in scorer.words([line])[0].split())
-        if not counts:
-            raise LongtailError(f"{training_text}: no sentences")
-        thirds = word_thirds(scorer.reference_words[0], counts)
+        counts = count_words(lines, scorer, str(training_text))
+    outputs = [Texts(lines, scorer, given_counts=counts) for lines in texts[len(references) :]]
+    scores = score_texts(outputs, metric, more_metrics or {})
+    return [{"system": str(path), **own} for path, own in zip(hypotheses, scores, strict=True)]
+
+
+def count_words(lines: Iterable[str], scorer: Scorer, name: str) -> Counter[str]:
+    counts = Counter(word for line in lines for word in scorer.words([line])[0].split())
+    if not counts:
+        raise LongtailError(f"{name}: no sentences")
+    return counts
+
+
+def score_texts(
+    outputs: Sequence[Texts], bleu: BleuMetric, more_metrics: Mapping[str, SentenceMetric]
+) -> list[SystemScores]:
+    """Score outputs that share their references. A score that they are too short for is None."""
+    reference, counts = outputs[0].scorer.reference_words[0], outputs[0].given_counts
+    thirds = word_thirds(reference, counts) if counts else {}
+    measurements = [measure(texts, more_metrics) for texts in outputs]
 
     systems: list[SystemScores] = []
-    for path, measurement in zip(hypotheses, measurements, strict=True):
-        statistics = measurement.of(metric)
+    for measurement in measurements:
+        statistics = measurement.of(bleu)
         scores: SystemScores = {
-            "system": str(path),
-            "bleu": score_of_sum(metric, statistics.sum(0)),
+            "bleu": score_of_sum(bleu, statistics.sum(0)),
             "chrf": score_of_sum("chrf", measurement.of("chrf").sum(0)),
-            **dict.fromkeys(DIVERSITY_METRICS),
-            **lexical_diversity(measurement.words),
         }
-        for name in THIRDS if thirds else ():
-            third = statistics[thirds[name]].sum(0) if name in thirds else None
-            scores[f"bleu_{name}"] = None if third is None else score_of_sum(metric, third)
-        if systems:
-            scores |= compare(metric, measurements[0].of(metric), statistics)
+        for name, metric in more_metrics.items():
+            scores.setdefault(name, align(name, metric, [measurement]).score())
+        scores |= dict.fromkeys(DIVERSITY_METRICS) | lexical_diversity(measurement.words)
         if counts:
-            scores |= word_accuracy(measurement.words, scorer.reference_words[0], counts)
-        scores["signature"] = measurement.signatures[metric]
+            scores |= dict.fromkeys(f"bleu_{name}" for name in THIRDS)
+            for name, lines in thirds.items():
+                scores[f"bleu_{name}"] = score_of_sum(bleu, statistics[lines].sum(0))
+        if systems:
+            scores |= compare(bleu, measurements[0].of(bleu), statistics)
+        if counts:
+            scores |= word_accuracy(measurement.words, reference, counts)
+        scores["signature"] = measurement.signatures[bleu]
         systems.append(scores)
     return systems

@@ -1,7 +1,7 @@
 """sacreBLEU, multi-bleu-style BLEU and chrF, as statistics that add up over sentences."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ Statistics = NDArray[np.int64]  # [sentences, counts]
 References = Sequence[Sequence[str]]  # [reference][sentence]
 
 
-def _missing_if_empty(references: References) -> list[list[str]]:
+def missing_if_empty(references: References) -> list[list[str]]:
     """sacreBLEU takes "" for a real reference, whose length would cancel the brevity penalty."""
     rows = [
         [line or None for line in row] if any(row) else row for row in zip(*references, strict=True)
@@ -29,7 +29,7 @@ def _missing_if_empty(references: References) -> list[list[str]]:
 
 def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
     tokeniser = bleu_tokeniser(language)
-    return BLEU(lowercase, force=True, tokenize=tokeniser, references=_missing_if_empty(references))
+    return BLEU(lowercase, force=True, tokenize=tokeniser, references=missing_if_empty(references))
 
 
 def _multi_bleu(references: References | None = None) -> BLEU:
@@ -44,17 +44,19 @@ def score_of_sum(metric: Metric, total: Statistics) -> float:
 
 
 class Measurement(BaseModel):
-    """One system's output on one set."""
+    """The statistics of one system's output on one set, with a row for each sentence."""
 
-    statistics: dict[Metric, list[list[int]]]
-    signatures: dict[Metric, str]
+    statistics: dict[str, list[Any]]  # by metric
+    signatures: dict[str, str]
     words: list[str]  # the tokenised output, a line each
 
-    def of(self, metric: Metric) -> Statistics:
+    def of(self, metric: str) -> Statistics:
         return np.array(self.statistics[metric], np.int64)
 
 
 class Measurements(Stored):
+    FORMAT: ClassVar[int] = 2  # format 1 has only the three standard metrics
+
     sets: dict[str, Measurement]
 
 
@@ -70,18 +72,22 @@ class Scorer:
     ) -> None:
         """With `tokenised`, words are what stands between spaces; otherwise Moses finds them."""
         self._text = TextProcessor(language)
-        self._lowercase, self._tokenised = lowercase, tokenised
+        self.references, self.language, self.lowercase = references, language, lowercase
+        self._tokenised = tokenised
         self.reference_words = [self.words(reference) for reference in references]
         self._metrics: dict[Metric, BLEU | CHRF] = {
             "bleu": sacre_bleu(references, language, lowercase),
-            "multi_bleu": _multi_bleu(_missing_if_empty(self.reference_words)),
-            "chrf": CHRF(lowercase=lowercase, references=_missing_if_empty(references)),
+            "multi_bleu": _multi_bleu(missing_if_empty(self.reference_words)),
+            "chrf": CHRF(lowercase=lowercase, references=missing_if_empty(references)),
         }
         self._metrics["multi_bleu"].lowercase = lowercase  # for the signature
 
     def words(self, lines: Sequence[str]) -> list[str]:
         words = lines if self._tokenised else map(self._text.tokenise, lines)
-        return [line.lower() if self._lowercase else line for line in words]
+        return [line.lower() if self.lowercase else line for line in words]
+
+    def bleu_words(self, line: str) -> list[str]:
+        return self._metrics["bleu"]._preprocess_segment(line).split()
 
     def measure(self, lines: Sequence[str]) -> Measurement:
         if len(lines) != len(self.reference_words[0]):

@@ -19,22 +19,24 @@ WORD_METRICS = ("precision", "recall", "f")
 
 
 def rarity_subsets(text: EncodedText, counts: Indices, names: Sequence[str]) -> dict[str, Indices]:
-    """The line numbers in each equal part. An empty one is left out."""
+    """Return the line numbers in each equal part. An empty one is left out."""
     parts = zip(names, split_by_rarity(text, counts, len(names)), strict=True)
     return {name: lines for name, lines in parts if len(lines)}
 
 
-def word_thirds(lines: Iterable[str], counts: Mapping[str, int]) -> dict[str, Indices]:
-    """Thirds by the rarity of whole words."""
+def word_thirds(
+    lines: Iterable[str], counts: Mapping[str, int], names: Sequence[str] = THIRDS
+) -> dict[str, Indices]:
+    """Return the line numbers in each third, or other equal part, by the rarity of whole words."""
     ids = {word: number for number, word in enumerate(counts, SPECIAL_TOKENS)}
     text = EncodedText.from_ids([ids.get(word, UNK) for word in line.split()] for line in lines)
-    return rarity_subsets(text, np.array([*[0] * SPECIAL_TOKENS, *counts.values()]), THIRDS)
+    return rarity_subsets(text, np.array([*[0] * SPECIAL_TOKENS, *counts.values()]), names)
 
 
 def word_accuracy(
     outputs: Iterable[str], references: Iterable[str], counts: Mapping[str, int]
 ) -> dict[str, float]:
-    """Precision, recall and F in each band, in percent. Words match within their sentence."""
+    """Return precision, recall and F in each band, in percent. Words match within a sentence."""
     produced, wanted, matched = Counter[str](), Counter[str](), Counter[str]()
     for output, reference in zip(outputs, references, strict=True):
         own, expected = Counter(output.split()), Counter(reference.split())

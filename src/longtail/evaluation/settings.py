@@ -4,6 +4,7 @@ from typing import Literal
 
 # sacreBLEU on raw text, or multi-bleu.pl on Moses tokens.
 BleuMetric = Literal["bleu", "multi_bleu"]
+STANDARD_METRICS = ("bleu", "multi_bleu", "chrf")  # every study has these
 
 
 def bleu_tokeniser(language: str) -> str:

@@ -1,16 +1,22 @@
-"""Paired tests of a candidate against a baseline, on per-sentence statistics."""
+"""Paired tests of a candidate against a baseline, on each sentence's statistics.
 
+`metric` is the name of a kind of BLEU, or the formula of any metric. Gains are in the metric's own
+direction, so that for TER a negative gain is an improvement.
+"""
+
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.stats import binomtest
 
 from longtail.evaluation.bleu import bleu_of
-from longtail.evaluation.metrics import Statistics
 from longtail.evaluation.settings import BleuMetric
+from longtail.evaluation.statistics import Formula, Matrix
 
 _RESAMPLES = 1000
+_SUMS_AT_ONCE = 50  # a sum has two columns for every word, where a metric counts by word
 
 
 class SignTest(NamedTuple):
@@ -25,36 +31,46 @@ class Bootstrap(NamedTuple):
     p: float  # two-sided
 
 
-def sign_test(metric: BleuMetric, baseline: Statistics, candidate: Statistics) -> SignTest:
-    """Collins et al. (2005): does each of the candidate's sentences raise the corpus score?"""
-    total = baseline.sum(0)
-    change = (bleu_of(metric, total - baseline + candidate) - bleu_of(metric, total)).round(11)
-    wins, losses = int((change > 0).sum()), int((change < 0).sum())
+def sign_test(
+    metric: BleuMetric | Formula, baseline: Matrix, candidate: Matrix, higher_is_better: bool = True
+) -> SignTest:
+    """Count the sentences that improve the baseline's corpus score (Collins et al. 2005)."""
+    formula, total, changes = _formula(metric), baseline.sum(0), []
+    for start in range(0, baseline.shape[0], _SUMS_AT_ONCE):
+        swaps = candidate[start : start + _SUMS_AT_ONCE] - baseline[start : start + _SUMS_AT_ONCE]
+        swapped = total + (swaps.toarray() if isinstance(swaps, csr_array) else swaps)
+        changes.append((formula(swapped) - formula(total)).round(11))
+    improvement = np.concatenate(changes) if higher_is_better else -np.concatenate(changes)
+    wins, losses = int((improvement > 0).sum()), int((improvement < 0).sum())
     return SignTest(wins, losses, binomtest(wins, wins + losses).pvalue if wins + losses else 1.0)
 
 
-def paired_bootstrap(metric: BleuMetric, baseline: Statistics, candidate: Statistics) -> Bootstrap:
-    """p is how often a resampled gain strays from the real one by that one's whole size."""
-
-    def gain(totals: NDArray[np.float64]) -> NDArray[np.float64]:
-        before, after = np.split(totals, 2, axis=-1)
-        return (bleu_of(metric, after) - bleu_of(metric, before)).round(11)
-
-    both, random = np.hstack([baseline, candidate]).astype(float), np.random.default_rng(0)
-    size, observed = len(both), gain(both.sum(0))
-    draws = (np.bincount(random.integers(size, size=size), None, size) for _ in range(_RESAMPLES))
-    gains = gain(np.array([copies @ both for copies in draws]))
+def paired_bootstrap(
+    metric: BleuMetric | Formula, baseline: Matrix, candidate: Matrix
+) -> Bootstrap:
+    """Resample the sentences. p is how often a gain strays from the real one by its whole size."""
+    formula, size, random = _formula(metric), baseline.shape[0], np.random.default_rng(0)
+    before, after = baseline.astype(float), candidate.astype(float)
+    observed, parts = (formula(after.sum(0)) - formula(before.sum(0))).round(11), []
+    for _ in range(_RESAMPLES // _SUMS_AT_ONCE):
+        draws = (random.integers(size, size=size) for _ in range(_SUMS_AT_ONCE))
+        copies = np.array([np.bincount(drawn, minlength=size) for drawn in draws], float)
+        parts.append((formula(copies @ after) - formula(copies @ before)).round(11))
+    gains = np.concatenate(parts)
     extreme = int((abs(gains - observed) >= abs(observed)).sum())
     low, high = np.percentile(gains, [2.5, 97.5]).tolist()
     return Bootstrap(low, high, (extreme + 1) / (_RESAMPLES + 1))
 
 
-def compare(metric: BleuMetric, baseline: Statistics, candidate: Statistics) -> dict[str, float]:
-    """Both tests, under the names that scores.tsv and `longtail score` give them."""
-    sign = sign_test(metric, baseline, candidate)
-    bootstrap = paired_bootstrap(metric, baseline, candidate)
+def compare(
+    metric: BleuMetric | Formula, baseline: Matrix, candidate: Matrix, higher_is_better: bool = True
+) -> dict[str, float]:
+    """Run both tests, and name their results as scores.tsv and `longtail score` do."""
+    formula = _formula(metric)
+    sign = sign_test(formula, baseline, candidate, higher_is_better)
+    bootstrap = paired_bootstrap(formula, baseline, candidate)
     return {
-        "gain": float(bleu_of(metric, candidate.sum(0)) - bleu_of(metric, baseline.sum(0))),
+        "gain": float(formula(candidate.sum(0)) - formula(baseline.sum(0))),
         "gain_from": bootstrap.low,
         "gain_to": bootstrap.high,
         "p_bootstrap": bootstrap.p,
@@ -62,3 +78,7 @@ def compare(metric: BleuMetric, baseline: Statistics, candidate: Statistics) -> 
         "sign_losses": sign.losses,
         "p_sign": sign.p,
     }
+
+
+def _formula(metric: BleuMetric | Formula) -> Formula:
+    return partial(bleu_of, metric) if isinstance(metric, str) else metric

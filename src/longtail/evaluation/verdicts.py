@@ -21,23 +21,38 @@ class Effect(BaseModel):
     low: float
     high: float
     seeds: int
+    across_seeds: bool = True  # false if the interval is that of the test set alone
 
     @classmethod
-    def measure(cls, effect: Callable[[Kept], BySeed], sentences: int) -> Self:
-        """Each of the two variances takes its own t quantile (Banerjee), which errs wide."""
+    def measure(
+        cls, effect: Callable[[Kept], BySeed], sentences: int, across_seeds: bool = True
+    ) -> Self:
+        """Measure an effect, given as a function from the sentences kept to each seed's value.
+
+        The variance between seeds and that of the test set each take their own t quantile
+        (Banerjee's interval), which errs wide.
+        """
         by_seed, groups = effect(np.ones(sentences, bool)), min(_JACKKNIFE_GROUPS, sentences)
         without = [effect(np.arange(sentences) % groups != g).mean() for g in range(groups)]
         squares = _quantile(max(groups, 2)) ** 2 * (groups - 1) * np.var(without)
-        if (seeds := len(by_seed)) > 1:
+        if (seeds := len(by_seed)) > 1 and across_seeds:
             squares += _quantile(seeds) ** 2 * by_seed.var(ddof=1) / seeds
         mean, half = by_seed.mean(), np.sqrt(squares)
-        return cls(mean=mean, low=mean - half, high=mean + half, seeds=seeds)
+        return cls(
+            mean=mean, low=mean - half, high=mean + half, seeds=seeds, across_seeds=across_seeds
+        )
 
-    def verdict(self, floor: float = 0.0) -> Verdict:
-        """On the claim that the effect exceeds `floor`. One seed cannot show its own variance."""
-        if self.seeds > 1 and self.low > floor:
-            return "supported"
-        return "contradicted" if self.seeds > 1 and self.high < floor else "inconclusive"
+    def verdict(self, floor: float = 0.0, higher_is_better: bool = True) -> Verdict:
+        """Judge the claim that the effect lies beyond `floor`, on the better side."""
+        if self.low <= floor <= self.high:
+            return "inconclusive"
+        return "supported" if (self.low > floor) == higher_is_better else "contradicted"
+
+    def labelled(self, verdict: Verdict) -> str:
+        """Add to a verdict what limits it, if anything does."""
+        if not self.across_seeds:
+            return f"{verdict} (test set)"
+        return f"{verdict} (one seed)" if self.seeds == 1 else verdict
 
 
 def _quantile(samples: int) -> float:

@@ -25,7 +25,8 @@ if torch.cpu._is_avx512_bf16_supported():
     _ONEDNN_TYPES.append(torch.bfloat16)
 
 # Inside `frozen_weights`, this maps each weight to its copy in oneDNN's layout and to its bias.
-_LaidOut = dict[Tensor, tuple[Tensor, Tensor | None]]
+# Each entry also holds on to the originals, so that no other tensor can get their ids.
+_LaidOut = dict[tuple[int, int], tuple[Tensor, Tensor | None, object]]
 _laid_out: ContextVar[_LaidOut | None] = ContextVar("laid_out", default=None)
 
 
@@ -99,10 +100,11 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
 def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, known: _LaidOut) -> Tensor:
     if x.dtype not in _ONEDNN_TYPES:
         return plain_linear(x, weight, bias)
-    if weight not in known:
+    key = id(weight), id(bias)  # decoders can share a weight and each have a bias of their own
+    if key not in known:
         blocked = torch.ops.mkldnn._reorder_linear_weight(weight.to(x.dtype), 256)
-        known[weight] = blocked, None if bias is None else bias.to(x.dtype)
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, *known[weight], "none", [], "")
+        known[key] = blocked, None if bias is None else bias.to(x.dtype), (weight, bias)
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, *known[key][:2], "none", [], "")
     return result
 
 

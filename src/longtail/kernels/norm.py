@@ -25,7 +25,7 @@ _BLOCK = 32  # rows whose parameter gradients one thread sums
 
 
 def plain_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
-    return F.layer_norm(x, weight.shape, weight, bias, _EPSILON).to(dtype)
+    return F.layer_norm(x.to(weight.dtype), weight.shape, weight, bias, _EPSILON).to(dtype)
 
 
 class LayerNorm(Module):
@@ -36,9 +36,9 @@ class LayerNorm(Module):
         self.weight, self.bias = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Tensor, for_product: bool = False) -> Tensor:
-        """Normalise fp32 [N, D] rows. `for_product` rounds them to the type of matrix products."""
+        """Normalise each row. `for_product` rounds them to the type of matrix products."""
         dtype = product_dtype(x) if for_product else x.dtype
-        if not is_compiled_for(x):
+        if not is_compiled_for(x) or x.dtype != torch.float32 or x.dim() != 2:
             return plain_layer_norm(x, self.weight, self.bias, dtype)
         normalised: Tensor = _LayerNorm.apply(x, self.weight, self.bias, dtype)
         return normalised

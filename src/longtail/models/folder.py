@@ -12,20 +12,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from longtail.errors import LongtailError
-from longtail.models.files import CARD_FILE, WEIGHTS_FILE
+from longtail.models.files import CARD_FILE, WEIGHTS_FILE, ModelCard, read_card
 from longtail.models.model import Model
 from longtail.models.settings import Architecture
-from longtail.settings import Name
-from longtail.stored import Stored, flush_to_disk
+from longtail.stored import flush_to_disk
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text.processor import TextProcessor
 
 log = logging.getLogger(__name__)
-
-
-class _Card(Stored):
-    architecture: Architecture
-    length_ratios: dict[Name, float]  # by decoder
 
 
 @dataclass
@@ -40,7 +34,7 @@ class TranslationModel:
     def save(self, folder: Path) -> None:
         """Write aside and swap, so that `folder` never holds half a model."""
         partial = folder.with_name(f".{folder.name}.partial")
-        card = _Card(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
+        card = ModelCard(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
         card.save(partial / CARD_FILE)
         self.source_text.save(partial / "source")
         self.source_vocabulary.save(partial / "source")
@@ -58,7 +52,7 @@ class TranslationModel:
     @classmethod
     def load(cls, folder: Path, decoders: Collection[str] | None = None) -> Self:
         """Load the encoder with the named decoders, or with all of them."""
-        card = _read_card(folder)
+        card = read_card(folder)
         names = list(card.length_ratios if decoders is None else decoders)
         if unknown := set(names) - set(card.length_ratios):
             known = ", ".join(card.length_ratios)
@@ -78,7 +72,7 @@ class TranslationModel:
     def load_one(cls, folder: Path, decoder: str | None) -> Self:
         """Load the encoder with the named decoder, or with the first."""
         if decoder is None:
-            decoder, *others = _read_card(folder).length_ratios
+            decoder, *others = read_card(folder).length_ratios
             if others:
                 log.info("using decoder %s; --decoder also takes %s", decoder, ", ".join(others))
         return cls.load(folder, [decoder])
@@ -92,15 +86,11 @@ def build_network(
 
 
 @torch.no_grad()
-def load_weights(network: Model, folder: Path) -> None:
+def load_weights(network: Model, folder: Path, may_add_bias: bool = False) -> None:
+    """With `may_add_bias`, an output bias that the stored model lacks is left as it is."""
     with safe_open(folder / WEIGHTS_FILE, framework="pt") as stored:
+        stored_names = set(stored.keys())
         for name, parameter in network.named_parameters():
+            if may_add_bias and name.endswith("projection.bias") and name not in stored_names:
+                continue
             parameter.copy_(stored.get_tensor(name))
-
-
-def _read_card(folder: Path) -> _Card:
-    if not (folder / CARD_FILE).is_file():
-        inside = [str(card.parent) for card in sorted(folder.glob(f"[!.]*/{CARD_FILE}"))]
-        hint = f"; did you mean {' or '.join(inside)}?" if inside else ""
-        raise LongtailError(f"{folder} is not a model folder: it has no {CARD_FILE}{hint}")
-    return _Card.load(folder / CARD_FILE)

@@ -28,7 +28,7 @@ Linear(inputs, outputs, bias=True) and linear(x, weight, bias=None)
     These are nn.Linear and F.linear, from [..., inputs] to [..., outputs].
 
 LayerNorm(width)
-    This is nn.LayerNorm(width), for [N, D] rows in fp32 only; use PyTorch's for anything else.
+    This is nn.LayerNorm(width). It is fastest for [N, D] rows in fp32.
     `norm(x, for_product=True)` is `for_product(norm(x))` in one pass.
 
 Dropout(rate)

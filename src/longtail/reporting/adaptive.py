@@ -8,8 +8,8 @@ import pandas as pd
 from longtail.evaluation.rarity import THIRDS
 from longtail.reporting.results import BySeed, Results, Where, gain, mean_and_spread, metric_name
 from longtail.reporting.table import Column, Table
-from longtail.study.adaptive import CONTROL
 from longtail.study.experiment import REFERENCE
+from longtail.study.presets.adaptive import CONTROL
 
 LABELS = {
     "baseline": "Baseline",
@@ -32,7 +32,14 @@ class AdaptiveTables:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.experiments = {n: e for n, e in results.plan.experiments.items() if e.adaptive}
-        self.systems = [s for s in LABELS if any(s in e.systems for e in self.experiments.values())]
+        # A user's own system may be named as one of the paper's that the study leaves out.
+        own = {
+            name
+            for e in self.experiments.values()
+            for name in e.systems
+            if name not in e.own_systems
+        }
+        self.systems = [name for name in LABELS if name in own]
         self.compared = self.systems[2:]
         self.metric = f"BLEU ({metric_name(self.experiments.values(), 'adaptive')})"
 
@@ -125,13 +132,19 @@ class AdaptiveTables:
                 is_chosen = (
                     self.results.summary.corpora[corpus].winners.get(system) == candidate != system
                 )
-                yield mean_and_spread(self.results.get(where, candidate, metric)) + "†" * is_chosen
+                mark = "†" if is_chosen else ""
+                yield mean_and_spread(self.results.get(where, candidate, metric)) + mark
                 yield mean_and_spread(self.results.get(where, candidate, "delta").head(1))
 
         rows = [[LABELS[system], "-", *cells(system, system)] for system in ("baseline", CONTROL)]
-        for system in ("exp", "k2", "er"):
+        for system in (name for name in ("exp", "k2", "er") if name in self.systems):
             planned = (e.systems[system] for e in self.experiments.values() if system in e.systems)
-            settings = {name: _setting(system, name) for own in planned for name in own.candidates}
+            settings = {
+                name: (key.removeprefix("objective."), float(value))
+                for own in planned
+                for name, point in own.points.items()
+                for key, value in point.items()
+            }
             for name, (key, value) in sorted(settings.items(), key=lambda item: item[1]):
                 rows.append([LABELS[system], f"{key} = {value:.15g}", *cells(system, name)])
         caption = f"{self.metric} on the dev set. †: chosen, and reported on the test sets."
@@ -148,11 +161,11 @@ class AdaptiveTables:
         columns, rows = [Column("")], {system: [LABELS[system]] for system in self.systems}
         for corpus, experiment in self.experiments.items():
             sets = [Where(corpus, name) for name in experiment.corpus.test]
-            titles = [
-                *experiment.corpus.test,
-                *["AVE"] * (len(sets) > 1),
-                *["Δ"] * bool(self.compared),
-            ]
+            titles = list(experiment.corpus.test)
+            if len(sets) > 1:
+                titles.append("AVE")
+            if self.compared:
+                titles.append("Δ")
             columns += [Column(title, self.results.corpus_label(corpus)) for title in titles]
             for system, row in rows.items():
                 row += [self.results.starred(where, system) for where in sets]
@@ -160,17 +173,16 @@ class AdaptiveTables:
                     row.append(mean_and_spread(average(sets, system)))
                 if self.compared:
                     change = gain(average(sets, system), average(sets, CONTROL))
-                    row.append(change * (system in self.compared))
-        delta = " Δ is the gain over Baseline-FT." * bool(self.compared)
+                    row.append(change if system in self.compared else "")
+        delta = " Δ is the gain over Baseline-FT." if self.compared else ""
         caption = f"{self.metric} on the test sets.{delta}{self._stars_note()}"
         return self._table(4, caption, columns, list(rows.values()))
 
     def _by_rarity(self, number: int, sets: Sequence[Where]) -> Table:
         def cell(where: Where, system: str) -> str:
             gains = self.results.get(where, system, "gain")
-            return self.results.starred(where, system) + f" ({gains.mean():+z.2f})" * bool(
-                len(gains)
-            )
+            change = f" ({gains.mean():+z.2f})" if len(gains) else ""
+            return self.results.starred(where, system) + change
 
         places = [where._replace(subset=third) for where in sets for third in THIRDS]
         columns = [Column(w.subset.title(), self.results.corpus_label(w.corpus)) for w in places]
@@ -212,9 +224,3 @@ class AdaptiveTables:
             f"which every one loses one: {'; '.join(tallies)}."
         )
         return Table("adaptive-table8", caption, [Column(""), Column("")], rows, 2, wraps=True)
-
-
-def _setting(system: str, candidate: str) -> tuple[str, float]:
-    tail = candidate.removeprefix(f"{system}-")
-    key = next(key for key in ("T", "delta", "alpha") if tail.startswith(key))
-    return key, float(tail.removeprefix(key))

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, get_args
 
+from longtail.analysis.summary import Claim, Finding
 from longtail.evaluation.verdicts import CONFIDENCE, Verdict, joint_verdict
 from longtail.reporting.bmtl import family_label
 from longtail.reporting.published import published_claim
 from longtail.reporting.results import Results
 from longtail.reporting.table import Column, Table
-from longtail.study.bmtl import baselines_of
-from longtail.study.summary import Claim, Finding
+from longtail.study.presets.bmtl import baselines_of
 
 RULE = (
     f"Each {CONFIDENCE:.0%} interval takes in the variance between seeds and that of the test set. "
     "A claim is supported if every one of its intervals lies above its floor, contradicted if any "
-    "lies below, and otherwise inconclusive. With one seed the interval covers the test set "
-    "alone, and the verdict is always inconclusive. Weighting means the mean of Exp and K2, or "
+    "lies below, and otherwise inconclusive. With (one seed) the interval covers the test set "
+    "alone, and another seed may give another verdict. Weighting means the mean of Exp and K2, or "
     "whichever of them was run."
 )
 
@@ -35,6 +35,10 @@ class Judgement(NamedTuple):
     seeds: int
     parts: list[Part]
     published: str
+
+    @property
+    def labelled_verdict(self) -> str:
+        return f"{self.verdict} (one seed)" if self.seeds == 1 else self.verdict
 
 
 def judgements(results: Results) -> Iterator[Judgement]:
@@ -63,7 +67,7 @@ def untested_claims(results: Results) -> list[str]:
 def claims_table(results: Results) -> Table:
     rows = []
     for judged in judgements(results):
-        labels = [judged.claim, judged.place, judged.verdict]
+        labels = [judged.claim, judged.place, judged.labelled_verdict]
         rows += [[*labels, *part, str(judged.seeds), judged.published] for part in judged.parts]
     titles = (
         "Claim",

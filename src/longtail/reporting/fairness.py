@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
+from longtail.analysis.summary import CorpusSummary
 from longtail.study.experiment import Experiment
-from longtail.study.summary import CorpusSummary
 from longtail.training.records import TrainingRecord
 
 UNEQUAL_MARK = "‡"
@@ -28,10 +28,17 @@ class Fairness:
         for name, system in experiment.systems.items():
             if system.against:
                 self._compare(name, system.against)
-        self.warnings += self._changed_batches()
+        self.warnings += self._of_trainings()
+        self.warnings += [
+            f"No point of the grid of {name} keeps within its 'max_loss'; the nearest is reported."
+            for name in summary.over_limit
+        ]
 
     def _compare(self, system: str, control: str) -> None:
-        seeds = self._experiment.seeds_of(system)
+        outputs = (self._experiment.outputs[self._winners[name]] for name in (system, control))
+        if any(output.outside for output in outputs):
+            return  # how those were trained is not known
+        seeds = self._experiment.shared_seeds(system)
         own, other = self._history(system, seeds), self._history(control, seeds)
         # Under one budget, early stopping or another vocabulary may fairly change the count.
         if own.budgets != other.budgets and own.updates != other.updates:
@@ -76,7 +83,12 @@ class Fairness:
         training = self._experiment.models[model].training
         return training.steps, training.epochs, training.patience
 
-    def _changed_batches(self) -> Iterator[str]:
+    def _of_trainings(self) -> Iterator[str]:
+        for name, planned in self._experiment.models.items():
+            if any(
+                self._records[name, own].step < planned.training.warmup for own in planned.seeds
+            ):
+                yield f"{name} ended inside its warm-up, and never reached its learning rate."
         for (model, seed), record in self._records.items():
             if record.earlier_batches:
                 yield (

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ from matplotlib.figure import Figure
 from longtail.reporting.adaptive import LABELS
 from longtail.reporting.bmtl import family_label, size_label
 from longtail.reporting.results import BySeed, Results, Where
-from longtail.study.adaptive import CONTROL, at_size
-from longtail.study.bmtl import baselines_of, decoder_of
 from longtail.study.experiment import REFERENCE
+from longtail.study.presets.adaptive import CONTROL, at_size
+from longtail.study.presets.bmtl import baselines_of, decoder_of
 from longtail.study.schema import Adaptive, Bmtl
 from longtail.subwords.frequency import DECILES
 from longtail.training.weights import chi_square, exponential
@@ -27,6 +28,7 @@ _COLOURS = {
     "focal": "#7B3294", "focal+1": "#8C510A", REFERENCE: "#000000",
 }  # fmt: skip
 _MARKERS = {"baseline": "x", "baseline-ft": "s", "exp": "o", "k2": "^", REFERENCE: "D"}
+_OWN_STYLES = ("exp", "k2", "baseline-ft", "fine-tuning", "er", "sampler", "focal", "focal+1")
 _BAND = "Bands span the seeds."
 
 
@@ -57,6 +59,9 @@ def all_figures(results: Results) -> Iterator[Plot]:
         yield _learning_curves(results, adaptive)
     if bmtl := {name: e.bmtl for name, e in experiments.items() if e.bmtl}:
         yield _convergence(results, bmtl)
+    curves = {corpus: _trained_systems(results, corpus) for corpus in experiments}
+    if any(curves.values()):
+        yield _own_curves(results, {corpus: own for corpus, own in curves.items() if own})
 
 
 def _panels(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
@@ -72,7 +77,7 @@ def _panels(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
 def _line(
     axes: Axes, x: Sequence[float], values: Sequence[BySeed], like: str, label: str = ""
 ) -> None:
-    """In the style of the system `like`."""
+    """Draw the mean over seeds and their range, in the style of the system `like`."""
     table, colour = pd.DataFrame(values), _COLOURS[like]
     style = {"color": colour, "marker": _MARKERS.get(like, "."), "markersize": 4}
     axes.plot(x, table.mean(axis=1), label=label or LABELS[like], **style)  # type: ignore[arg-type]
@@ -142,16 +147,18 @@ def _deciles(results: Results, sections: dict[str, Adaptive]) -> Plot:
 
 
 def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], list[BySeed]]:
-    """Seeds that stopped early drop out of the later points."""
+    """Return the steps, and the dev BLEU at each. Seeds that stopped early drop out."""
     experiment, summary = results.plan.experiments[corpus], results.summary.corpora[corpus]
-    model = experiment.outputs[output := summary.winners[system]].producer
+    search = experiment.search_of(summary.winners[system])
+    assert search
+    model, decoder = str(search.members[0].model), search.members[0].target.decoder
     planned = experiment.models[model]
-    decoder = planned.targets[output].decoder
     runs = (run for run in summary.trainings if run.model == model)
     by_seed = {run.seed: {v.step: v.bleu[decoder] for v in run.record.validations} for run in runs}
     for run in summary.trainings:  # fine-tuning starts where its baseline stood
         if run.model == planned.start and run.seed in by_seed:
-            step = run.record.best_step if planned.checkpoint == "best" else run.record.step
+            from_best = (planned.start_checkpoint or planned.checkpoint) == "best"
+            step = run.record.best_step if from_best else run.record.step
             by_seed[run.seed][0] = next(
                 v.bleu[decoder] for v in run.record.validations if v.step == step
             )
@@ -161,15 +168,41 @@ def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], l
 
 def _learning_curves(results: Results, sections: dict[str, Adaptive]) -> Plot:
     is_tuned = any(section.systems for section in sections.values())
-    figure, grid = _panels(len(sections), 1 + is_tuned)
+    figure, grid = _panels(len(sections), 2 if is_tuned else 1)
     for (corpus, section), row in zip(sections.items(), grid, strict=True):
         for system in ("baseline", *section.systems):
-            axes = row[system not in ("baseline", "sampler")]
+            axes = row[0] if system in ("baseline", "sampler") else row[1]
             _line(axes, *_dev_curve(results, corpus, system), system)
         for axes, x in zip(row, ("Updates", "Updates of fine-tuning"), strict=False):
             if axes.lines:
                 _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
     return Plot("learning-curves", f"sacreBLEU of greedy search on the dev set. {_BAND}", figure)
+
+
+def _trained_systems(results: Results, corpus: str) -> dict[str, bool]:
+    """Return the study's own systems that train a model, and whether each fine-tunes another."""
+    experiment, found, seen = results.plan.experiments[corpus], {}, set()
+    for system in experiment.own_systems:
+        search = experiment.search_of(results.summary.corpora[corpus].winners[system])
+        member = search.members[0] if search and len(search.members) == 1 else None
+        if member and member.model and (member.model, member.target) not in seen:
+            seen.add((member.model, member.target))
+            planned = experiment.models[member.model]
+            found[system] = bool(planned.start or planned.start_folder)
+    return found
+
+
+def _own_curves(results: Results, systems: dict[str, dict[str, bool]]) -> Plot:
+    kinds = sorted({is_tuned for own in systems.values() for is_tuned in own.values()})
+    figure, grid = _panels(len(systems), len(kinds))
+    for (corpus, own), row in zip(systems.items(), grid, strict=True):
+        for (system, is_tuned), like in zip(own.items(), cycle(_OWN_STYLES)):
+            _line(row[kinds.index(is_tuned)], *_dev_curve(results, corpus, system), like, system)
+        for axes, is_tuned in zip(row, kinds, strict=True):
+            if axes.lines:
+                x = "Updates of fine-tuning" if is_tuned else "Updates"
+                _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
+    return Plot("systems-curves", f"sacreBLEU of greedy search on the dev set. {_BAND}", figure)
 
 
 def _convergence(results: Results, sections: dict[str, Bmtl]) -> Plot:

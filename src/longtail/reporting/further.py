@@ -35,16 +35,16 @@ def _weights(results: Results) -> Table:
 
 
 def _words(results: Results) -> Table:
-    adaptive, rows = AdaptiveTables(results), []
-    for corpus in adaptive.experiments:
+    of_the_paper, rows = AdaptiveTables(results).systems, []
+    for corpus, experiment in results.plan.experiments.items():
         where = results.all_tests(corpus)
+        labels = {name: LABELS[name] for name in of_the_paper if name in experiment.systems}
+        labels |= {name: name for name in experiment.own_systems}
         for metric, title in zip(WORD_METRICS, ("Precision", "Recall", "F"), strict=True):
-            for system in (
-                s for s in adaptive.systems if s in adaptive.experiments[corpus].systems
-            ):
+            for system, label in labels.items():
                 values = (results.get(where, system, f"word_{metric}_{b}") for b in WORD_BANDS)
                 cells = (mean_and_spread(value, 1) for value in values)
-                rows.append([results.corpus_label(corpus), title, LABELS[system], *cells])
+                rows.append([results.corpus_label(corpus), title, label, *cells])
     columns = [*map(Column, ("Corpus", "", "")), *(Column(b, "Training count") for b in WORD_BANDS)]
     caption = (
         "Words that match the first reference, in percent, by their count in training. Recall "
@@ -79,5 +79,5 @@ def _intervals(results: Results) -> Table:
         *(Column(title, "Paired bootstrap") for title in ("95% interval", "p")),
         *(Column(title, "Sign test") for title in ("Wins", "Losses", "p")),
     ]
-    caption = "Gains in BLEU on the test data, seed by seed. Both tests are two-sided."
+    caption = "Gains on the test data, seed by seed. Both tests are two-sided."
     return Table("intervals", caption + results.unequal_note(), header, rows, 3)

@@ -14,6 +14,7 @@ from longtail.reporting.figures import Plot, all_figures
 from longtail.reporting.published import published_table
 from longtail.reporting.records import data_tables, provenance_tables
 from longtail.reporting.results import Results
+from longtail.reporting.systems import verdicts_table
 from longtail.reporting.table import Table
 from longtail.reporting.tables import all_tables, headline
 
@@ -41,6 +42,8 @@ def _page(results: Results, tables: list[Table], plots: list[Plot]) -> str:
         results=results,
         study=study,
         version=version("longtail"),
+        has_presets=any(own.adaptive or own.bmtl for own in results.plan.experiments.values()),
+        own_verdicts=verdicts_table(results, own_only=True),
         judgements=list(judgements(results)),
         untested=untested_claims(results),
         rule=RULE,

@@ -7,17 +7,24 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
+from longtail.analysis.summary import Examples, Summary
 from longtail.errors import LongtailError
 from longtail.provenance import digest
 from longtail.reporting.fairness import UNEQUAL_MARK, Fairness
 from longtail.study.experiment import Experiment
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
-from longtail.study.summary import Examples, Summary
 
 BySeed: TypeAlias = "pd.Series[float]"
 
 _METRIC_NAMES = {"bleu": "sacreBLEU", "multi_bleu": "multi-bleu"}
+_METRIC_LABELS = {
+    "bleu": "BLEU",
+    "multi_bleu": "multi-bleu",
+    "chrf": "chrF",
+    "ter": "TER",
+    "macro_f1": "MacroF1",
+}
 
 
 class Where(NamedTuple):
@@ -34,7 +41,7 @@ class Results:
             raise LongtailError(
                 f"{layout.scores} is missing, or is not as {layout.summary} left it"
             )
-        self.plan = Plan(self.summary.study, folder)
+        self.plan = Plan(self.summary.study, folder, self.summary.answers)
         self._fairness = {
             name: Fairness(self.plan.experiments[name], own)
             for name, own in self.summary.corpora.items()
@@ -48,19 +55,26 @@ class Results:
             self._values[tuple(key)][int(seed)] = float(value)
 
     def get(self, where: Where, system: str, metric: str) -> BySeed:
-        """Empty where a score does not exist, such as HD-D of a very short text."""
+        """Return a score for each seed. It is empty for such as the HD-D of a very short text."""
         return pd.Series(self._values.get((*where, system, metric), {}), dtype=float)
 
     def all_tests(self, corpus: str) -> Where:
         return Where(corpus, self.plan.study.corpora[corpus].all_tests)
 
+    @property
+    def shown_metrics(self) -> list[str]:
+        """The study's metrics, starting with the one that decides."""
+        listed = [name for own in self.plan.experiments.values() for name in own.listed_metrics]
+        others = [name for own in self.plan.experiments.values() for name in own.metrics]
+        return list(dict.fromkeys([*listed, "bleu", "chrf", *others]))
+
     def bleu(self, where: Where, system: str) -> BySeed:
-        """In the metric of the system's paper."""
+        """Return a system's scores in its own deciding metric."""
         planned = self.plan.experiments[where.corpus].systems.get(system)
         return self.get(where, system, planned.metric if planned else "")
 
     def starred(self, where: Where, system: str) -> str:
-        """Stars are only for a system that is better, by sentences and by BLEU, with every seed."""
+        """Format a score, with stars if it is better by sentences and by BLEU, with every seed."""
         wins, losses, gains, p = (
             self.get(where, system, name) for name in ("sign_wins", "sign_losses", "gain", "p_sign")
         )
@@ -94,7 +108,7 @@ class Results:
         ]
 
     def corpus_label(self, corpus: str) -> str:
-        """The language pair, as in the papers, unless two corpora share it."""
+        """Return the language pair, as in the papers, or the name where two corpora share it."""
         pairs = [experiment.corpus.languages for experiment in self.plan.experiments.values()]
         pair = self.plan.study.corpora[corpus].languages
         return "→".join(pair).upper() if pairs.count(pair) == 1 else corpus
@@ -114,6 +128,10 @@ class Results:
         return f"* and **: better than {against} by the sign test at p < 0.05 and 0.01{every}."
 
 
+def metric_label(metric: str) -> str:
+    return _METRIC_LABELS.get(metric, metric)
+
+
 def metric_name(experiments: Iterable[Experiment], paper: str) -> str:
     return " or ".join(dict.fromkeys(_METRIC_NAMES[getattr(e, paper).metric] for e in experiments))
 
@@ -126,6 +144,6 @@ def mean_and_spread(values: BySeed, digits: int = 2) -> str:
 
 
 def gain(values: BySeed, baseline: BySeed) -> str:
-    """Over the seeds that both have."""
+    """Format the mean gain over the seeds that both have."""
     differences = (values - baseline).dropna()
     return "-" if differences.empty else f"{differences.mean():+z.2f}"

@@ -69,7 +69,7 @@ class Table:
         return f"{self._tabulate(rows, 'pipe')}\n\n{_markdown(self.caption)}"
 
     def latex(self) -> str:
-        """Needs booktabs, and for corpus text T1 fonts or, beyond Latin scripts, XeLaTeX."""
+        """Return LaTeX that needs booktabs. Corpus text needs T1 fonts, or else XeLaTeX."""
 
         def line(cells: list[str]) -> str:
             return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
@@ -102,7 +102,7 @@ class Table:
         write_lines(folder / f"{self.name}.tex", [self.latex()])
         with (folder / f"{self.name}.tsv").open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
-                ["'" * bool(_FORMULA.match(cell)) + cell for cell in row]
+                [f"'{cell}" if _FORMULA.match(cell) else cell for cell in row]
                 for row in (self.header, *self.rows)
             )
 

@@ -5,25 +5,36 @@ from longtail.reporting.adaptive import AdaptiveTables
 from longtail.reporting.bmtl import BmtlTables
 from longtail.reporting.claims import claims_table
 from longtail.reporting.further import further_tables
-from longtail.reporting.results import Results, mean_and_spread
+from longtail.reporting.results import Results, mean_and_spread, metric_label
+from longtail.reporting.systems import system_tables
 from longtail.reporting.table import Column, Table
 
 
 def all_tables(results: Results) -> list[Table]:
     claims = [table for table in [claims_table(results)] if table.rows]
-    return [*claims, *AdaptiveTables(results), *BmtlTables(results), *further_tables(results)]
+    papers = [*claims, *AdaptiveTables(results), *BmtlTables(results)]
+    return [*system_tables(results), *papers, *further_tables(results)]
 
 
 def headline(results: Results) -> Table:
-    """Every system in one metric, whichever its paper used."""
+    """Show every system in the same metrics, whichever its own tables use."""
+    more = [metric for metric in results.shown_metrics if metric not in ("bleu", "chrf")]
     scores = [("all", "bleu"), *((third, "bleu") for third in THIRDS), ("all", "chrf")]
+    scores += [("all", metric) for metric in more]
     rows = []
     for corpus, experiment in results.plan.experiments.items():
         where = results.all_tests(corpus)
         for system in experiment.systems:
             values = (results.get(where._replace(subset=s), system, metric) for s, metric in scores)
             rows.append([corpus, system, *map(mean_and_spread, values)])
-    titles = ("Corpus", "System", "BLEU", *(third.title() for third in THIRDS), "chrF")
+    titles = (
+        "Corpus",
+        "System",
+        "BLEU",
+        *(third.title() for third in THIRDS),
+        "chrF",
+        *map(metric_label, more),
+    )
     caption = (
         "sacreBLEU on the test data and on its thirds (Low has the rarest tokens), and chrF. "
         f"{results.seeds_note}"

@@ -12,7 +12,7 @@ from longtail.locks import held
 from longtail.running import unhashed
 from longtail.running.forecast import forecast
 from longtail.running.tasks import Task, tasks_of
-from longtail.steps.jobs import TrainJob
+from longtail.study.jobs import TrainJob
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
 from longtail.training.saved import finished_record

@@ -54,7 +54,7 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         self._tasks: dict[SnakemakeJob, Task] = {}
         self._forecast: Forecast = {}
         self._unlikely: set[SnakemakeJob] = set()  # scheduled, but not expected to run
-        self._to_check_again: set[SnakemakeJob] = set()
+        self._undecided: set[SnakemakeJob] = set()
 
     @property
     def _really_runs(self) -> bool:
@@ -95,6 +95,8 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         for job in self._needrun:
             self._n_until_ready[job] = len(self._needrun.intersection(self._dependencies[job]))
         self._len = len(self._needrun)
+        if any(task.step == "train" for task in self._forecast):
+            self._session.warn()
 
     def _reason_to_schedule(self, job: SnakemakeJob) -> str | None:
         if self.rules_allowed_for_needrun and job.rule.name not in self.rules_allowed_for_needrun:
@@ -130,14 +132,17 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
             forced = {task for job, task in scheduled.items() if self._is_forced(job)}
             with plain_errors():
                 self._session.prepare(list(self._tasks.values()), self._forecast, forced)
-            self._to_check_again = {job for job, task in scheduled.items() if task not in forced}
+            self._undecided = set(scheduled)
 
     @property
     def ready_jobs(self) -> set[SnakemakeJob]:
         """A job's inputs are final only once it is ready, so that is when it is decided."""
-        while ready := self._ready_jobs & self._to_check_again:
-            self._to_check_again -= ready
+        while ready := self._ready_jobs & self._undecided:
+            self._undecided -= ready
             for job in ready:
+                self._session.follow_choices(self._tasks[job])
+                if self._is_forced(job):
+                    continue
                 if reason := self._session.reason_to_run(self._tasks[job]):
                     self._reason[job] = _Reason(reason)
                 else:

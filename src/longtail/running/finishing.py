@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from longtail.analysis.scores import write_scores
 from longtail.errors import LongtailError
 from longtail.locks import held
 from longtail.reporting.report import write_report
@@ -12,7 +13,6 @@ from longtail.steps.resources import Resources
 from longtail.steps.running import record
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
-from longtail.study.scores import write_scores
 
 
 def score_study(plan: Plan) -> None:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from longtail.running.freshness import Fault, fault_of, replaced_copy
 from longtail.running.tasks import Task
-from longtail.steps.jobs import TrainJob
-from longtail.steps.resources import RunOptions
 from longtail.steps.train import identity_of, update_counter
+from longtail.study.jobs import TrainJob
+from longtail.study.options import RunOptions
 from longtail.training.identity import Identity
 from longtail.training.starting import Start, find_start, may_be_of_use
 from longtail.training.workspace import Workspace, seed_folders, workspaces_in

@@ -7,8 +7,8 @@ from longtail.digests import file_digest
 from longtail.fingerprint import Fingerprint
 from longtail.running import unhashed
 from longtail.running.tasks import Task
-from longtail.steps.jobs import DownloadJob
-from longtail.steps.resources import RunOptions
+from longtail.study.jobs import DownloadJob
+from longtail.study.options import RunOptions
 
 
 class Fault(NamedTuple):

@@ -7,7 +7,7 @@ from longtail.running import unhashed
 from longtail.running.forecast import Forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.tasks import Task
-from longtail.steps.jobs import TrainJob, WeightsJob
+from longtail.study.jobs import TrainJob, WeightsJob
 from longtail.training.identity import Identity
 from longtail.training.saved import finished_record
 from longtail.training.workspace import FORCED_FILE, Workspace, link_tree

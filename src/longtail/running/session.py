@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import sys
 import sysconfig
 import time
@@ -14,22 +15,27 @@ from typing import Any
 from longtail.errors import LongtailError
 from longtail.lines import outer_file
 from longtail.locks import held
+from longtail.methods.user_code import errors_at_users_line
 from longtail.running.forecast import Forecast, forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
 from longtail.running.started import record_start
-from longtail.running.tasks import Task, study_json, tasks_of
-from longtail.steps.resources import OPTIONS_VARIABLE, Resources, RunOptions
+from longtail.running.tasks import Task, follow_choices, study_json, tasks_of
+from longtail.steps.resources import OPTIONS_VARIABLE, Resources
 from longtail.steps.running import run_step
 from longtail.study.loading import load_study
+from longtail.study.options import RunOptions
 from longtail.study.plan import Plan
+
+PREPARING_STEPS = ("download", "corpus", "text", "subwords", "encode", "weights", "outside")
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Show the user's faults without a traceback."""
     try:
-        yield
+        with errors_at_users_line():
+            yield
     except LongtailError as error:
         sys.exit(f"error: {error}")
 
@@ -50,6 +56,38 @@ class Session:
     @cached_property
     def tasks(self) -> list[Task]:
         return tasks_of(self.plan)
+
+    @cached_property
+    def _tasks_by_keys(self) -> dict[tuple[str, ...], Task]:
+        return {(task.step, *task.keys): task for task in self.tasks}
+
+    def task(self, step: str, *keys: str) -> Task:
+        """Return the task of a rule, given the values of its wildcards."""
+        if (step, *keys) not in self._tasks_by_keys:
+            sys.exit(f"error: this study has no {step} job for {', '.join(keys)}")
+        return self._tasks_by_keys[step, *keys]
+
+    def inputs_of(self, task: Task) -> list[Path]:
+        if task.step == "corpus":
+            self.require_files(task.keys[0])
+        for path in (users_files := task.users_files):
+            if not path.exists():
+                sys.exit(f"error: {path}: no such file (paths start from {Path.cwd()})")
+        return [*(path for needed in task.needs for path in needed.result.paths), *users_files]
+
+    @property
+    def preparation(self) -> list[Path]:
+        """The results that can refuse their input, and that wait for no training."""
+        early: dict[Task, None] = {}
+        for task in self.tasks:
+            if task.step in PREPARING_STEPS and all(needed in early for needed in task.needs):
+                early[task] = None
+        return [task.output for task in early]
+
+    def follow_choices(self, task: Task) -> None:
+        """Bring a ready task's job up to date, if it builds on the winner of a grid."""
+        if task.job.choices:
+            self.plan = follow_choices(self.plan, self.tasks)
 
     def require_files(self, corpus: str) -> None:
         """Snakemake's own message would not say where to get a licensed corpus."""
@@ -86,6 +124,10 @@ class Session:
                 return None
         return str(outlook)
 
+    def warn(self) -> None:
+        for warning in self.plan.warnings():
+            print(f"warning: {warning}", file=sys.stderr)
+
     def start(self) -> None:
         record_start(self.plan, self._files, self._overrides)
         if sys.stderr.isatty():
@@ -95,8 +137,12 @@ class Session:
 
     def succeed(self) -> None:
         self._display.close()
+        for log, text in self._new_logs():
+            for warning in re.findall(r"^warning: (.*)", text, re.MULTILINE):
+                print(f"warning: {warning} ({log})", file=sys.stderr)
         if self._is_new(report := self.plan.layout.report):
             from longtail.reporting.results import Results
+            from longtail.reporting.systems import verdicts_table
             from longtail.reporting.tables import headline
 
             results = Results(self.plan.layout.root)
@@ -104,17 +150,23 @@ class Session:
                 print(f"note: these results are of an earlier {self._files[0]}", file=sys.stderr)
             for warning in results.warnings:
                 print(f"warning: {warning}", file=sys.stderr)
-            print(f"\n{headline(results).plain()}\n\nReport: {report}")
+            print(f"\n{headline(results).plain()}")
+            if (verdicts := verdicts_table(results, own_only=True)).rows:
+                print(f"\n{verdicts.plain()}")
+            print(f"\nReport: {report}")
 
     def fail(self) -> None:
         """Repeat the failed steps' own messages, last of all."""
         self._display.close()
-        for log in filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log"))):
-            text = "\n" + log.read_text(encoding="utf-8", errors="replace")
+        for log, text in self._new_logs():
             for marker in ("\nerror: ", "\nTraceback "):
                 if marker in text:
                     print(f"\n{log}:{text[text.index(marker) :]}", end="", file=sys.stderr)
                     break
+
+    def _new_logs(self) -> Iterator[tuple[Path, str]]:
+        for log in filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log"))):
+            yield log, "\n" + log.read_text(encoding="utf-8", errors="replace")
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime >= self._started
@@ -124,7 +176,8 @@ class Session:
 def errors_logged_to(log: str) -> Iterator[None]:
     """End a script as a step ends: with a plain message in its log, which `fail` repeats."""
     try:
-        yield
+        with errors_at_users_line():
+            yield
     except LongtailError as error:
         Path(log).write_text(f"error: {error}\n", encoding="utf-8")
         sys.exit(1)

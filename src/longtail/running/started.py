@@ -49,18 +49,22 @@ def find_studies(wanted: Path | None) -> list[FoundStudy]:
         with suppress(LongtailError):
             last_started = Plan(PlannedStudy.load(plan_file(plan.layout)).study)
         return [FoundStudy(Path(), plan, last_started)]
-    return [_read_again(plan.layout.root) for plan in find_plans(wanted)]
+    return [_read_again(root) for root in _started_roots(wanted)]
 
 
 def find_plans(wanted: Path | None) -> list[Plan]:
     """Return the plan in a study's file, or the plans that were last started."""
     if wanted and wanted.is_file():
         return [Plan(load_study([wanted]))]
-    roots = [wanted, RESULTS / wanted] if wanted else sorted(RESULTS.glob("*"))
-    files = {root: plan_file(Layout(root)) for root in roots}
     return [
-        Plan(PlannedStudy.load(file).study, root) for root, file in files.items() if file.exists()
+        Plan(PlannedStudy.load(plan_file(Layout(root))).study, root)
+        for root in _started_roots(wanted)
     ]
+
+
+def _started_roots(wanted: Path | None) -> list[Path]:
+    roots = [wanted, RESULTS / wanted] if wanted else sorted(RESULTS.glob("*"))
+    return [root for root in roots if plan_file(Layout(root)).exists()]
 
 
 def _read_again(root: Path) -> FoundStudy:
@@ -72,4 +76,7 @@ def _read_again(root: Path) -> FoundStudy:
         if started.files and all(file.is_file() for file in started.files):
             edited = load_study(started.files, started.overrides)
             current = edited if edited.name == current.name else current
-    return FoundStudy(folder, Plan(current, root), Plan(started.study, root))
+        last_started = None
+        with suppress(LongtailError):  # a file that it named may be gone
+            last_started = Plan(started.study, root)
+        return FoundStudy(folder, Plan(current, root), last_started)

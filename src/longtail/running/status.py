@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from longtail.running.forecast import Forecast, forecast
 from longtail.running.tasks import Task, tasks_of
+from longtail.study.jobs import TrainJob
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
 from longtail.training.monitor import is_training, last_progress
 
-_PREPARING = ("download", "corpus", "text", "subwords", "weights", "language_model")
+_PREPARING = ("download", "corpus", "text", "subwords", "encode", "weights", "language_model")
 _FAILURE = re.compile(r"^(?:error: (?!stopped by a signal)(.*)|(Traceback) )", re.M)
 
 
@@ -25,16 +26,20 @@ class Status(NamedTuple):
 
 
 def statuses(plan: Plan, expected: Forecast | None = None) -> Iterator[Status]:
-    """Yield the status of each model and combination. It is done when its scores are fresh."""
+    """Yield the status of all that translates. Each is done when its scores are fresh."""
     if expected is None:
         expected = forecast(tasks_of(plan), plan.study)
     pending = {(task.step, *task.keys): task for task in expected}
     for corpus, experiment in plan.experiments.items():
-        for name in (*experiment.models, *experiment.combinations):
-            outputs = {n: o for n, o in experiment.outputs.items() if o.producer == name}
-            for seed in next(iter(outputs.values())).seeds:
-                steps = ("train", "translate") if name in experiment.models else ("combine",)
-                own = [(step, corpus, name, str(seed)) for step in steps]
+        for name, seeds in experiment.producers.items():
+            outputs = [n for n, output in experiment.outputs.items() if output.producer == name]
+            # The model of a grid over searches has no row of its own, so it shows in theirs.
+            search = experiment.search_of(outputs[0])
+            model = search.members[0].model if search and len(search.members) == 1 else None
+            trains = model == name or (model and model not in experiment.producers)
+            for seed in seeds:
+                own = [("train", corpus, str(model), str(seed))] if trains else []
+                own.append((experiment.step_of(name), corpus, name, str(seed)))
                 own += [("measure", corpus, output, str(seed)) for output in outputs]
                 logs = [_log(plan.layout, *keys) for keys in own]
                 written = [log for log in logs if log.exists()]
@@ -44,7 +49,8 @@ def statuses(plan: Plan, expected: Forecast | None = None) -> Iterator[Status]:
 
 
 def _unless_pending(done: Status, layout: Layout, tasks: list[Task], expected: Forecast) -> Status:
-    state = layout.state(done.corpus, done.name, done.seed)
+    trainings = [task.job.workspace for task in tasks if isinstance(task.job, TrainJob)]
+    state = trainings[0] if trainings else layout.state(done.corpus, done.name, done.seed)
     if is_training(state):
         return done._replace(state="running", detail=str(last_progress(state) or "starting"))
     if not tasks:

@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any, Self
 
 from longtail.digests import package_digest, text_digest
+from longtail.methods.naming import NamedMethod
 from longtail.provenance import PROVENANCE_FILE, files_in
 from longtail.result import Result
 from longtail.settings import SIDES
-from longtail.steps.jobs import JOBS, PACKAGE, Job, Reads
-from longtail.steps.resources import RunOptions
 from longtail.steps.running import result_of
+from longtail.study.jobs import JOBS, Job
+from longtail.study.jobs.job import PACKAGE, Reads
+from longtail.study.jobs.scoring import files_of_metrics
 from longtail.study.layout import Layout
+from longtail.study.options import RunOptions
 from longtail.study.plan import Plan
 from longtail.study.schema import Study
 from longtail.training.records import RECORD_FILE
+
+_ONLY_IF_NEEDED = ("language_model", "choose")
 
 
 @dataclass(eq=False)
@@ -31,6 +36,13 @@ class Task:
     def output(self) -> Path:
         return self.result.paths[0]
 
+    @property
+    def users_files(self) -> list[Path]:
+        """The job's inputs that no other task writes, and that are not folders."""
+        written = {path for needed in self.needs for path in needed.result.paths}
+        inputs = (path for path in self.job.inputs if written.isdisjoint((path, *path.parents)))
+        return [path for path in dict.fromkeys(inputs) if not path.is_dir()]
+
 
 def study_json(study: Study) -> str:
     """Return all of a study that affects its results."""
@@ -38,24 +50,27 @@ def study_json(study: Study) -> str:
 
 
 class ScoresJob(Job):
-    PLACES = ("measurements", "models", "corpora", "study")
+    PLACES = ("measurements", "models", "corpora", "study", "metrics")
 
     measurements: list[Path]
     models: list[Path]
     corpora: list[Path]  # as raw text, as words and as subwords
     study: str  # its hash
+    metrics: list[dict[str, NamedMethod]]
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
         layout, corpora = plan.layout, []
         for name, experiment in plan.experiments.items():
             corpora += [layout.corpus(name), *(layout.text(name, side) for side in SIDES)]
-            corpora.append(layout.subwords(name, experiment.rarity_vocabulary.name))
+            if ranking := experiment.rarity_vocabulary:
+                corpora.append(layout.subwords(name, ranking.name))
         return cls(
             measurements=[layout.measurements(*run) for run in plan.outputs],
             models=[layout.model(*run) for run in plan.trainings],
             corpora=corpora,
             study=text_digest(study_json(plan.study)),
+            metrics=[experiment.metrics for experiment in plan.experiments.values()],
         )
 
     @property
@@ -69,7 +84,7 @@ class ScoresJob(Job):
             "measurements": self.measurements,
             "training records": records,
             "corpus": files_in(self.corpora),
-        }
+        } | {role: files for own in self.metrics for role, files in files_of_metrics(own).items()}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -104,10 +119,9 @@ def report_task(layout: Layout) -> Task:
 
 
 def tasks_of(plan: Plan) -> list[Task]:
-    """Return the study's tasks, each after those that it needs. The last two are always the
-    scores and the report."""
+    """Return the study's tasks, each after those that it needs, and last the scores and report."""
     tasks = [
-        Task(step, tuple(map(str, keys)), JOBS[step].of(plan, *keys), result_of(step, output))  # type: ignore[attr-defined]
+        Task(step, tuple(map(str, keys)), _job(plan, step, keys), result_of(step, output))
         for step, keys, output in _steps(plan)
     ]
     tasks.append(Task("scores", (), ScoresJob.of(plan), scores_result(plan.layout)))
@@ -115,11 +129,40 @@ def tasks_of(plan: Plan) -> list[Task]:
 
     writers = {path: task for task in tasks for path in task.result.paths}
     for task in tasks:
-        task.needs = list(dict.fromkeys(writers[p] for p in task.job.inputs if p in writers))
-        for needed in task.needs:
-            needed.needed_by.append(task)
-    # A language model, for one, is not wanted unless some combination reads it.
-    return [task for task in tasks if task.needed_by or task.step == "report"]
+        for path in (*task.job.inputs, *task.job.choices):
+            # An input may lie inside a result, as a checkpoint lies inside its training's folder.
+            writer = writers.get(path) or next(filter(None, map(writers.get, path.parents)), None)
+            if writer and writer not in task.needs:
+                task.needs.append(writer)
+
+    ordered: dict[Task, None] = {}
+
+    def visit(task: Task) -> None:
+        if task not in ordered:
+            for needed in task.needs:
+                visit(needed)
+                needed.needed_by.append(task)
+            ordered[task] = None
+
+    for task in tasks:
+        if task.step not in _ONLY_IF_NEEDED:
+            visit(task)
+    return list(ordered)
+
+
+def follow_choices(plan: Plan, tasks: list[Task]) -> Plan:
+    """Plan again, now that a grid may have been decided, and give the tasks their new jobs."""
+    decided = Plan(plan.study, plan.layout.root)
+    if decided.answers.winners != plan.answers.winners:
+        jobs = {task.output: task.job for task in tasks_of(decided)}
+        for task in tasks:
+            task.job = jobs.get(task.output, task.job)
+    return decided
+
+
+def _job(plan: Plan, step: str, keys: tuple[str | int, ...]) -> Job:
+    job: Job = getattr(JOBS[step], "of")(plan, *keys)  # noqa: B009
+    return job
 
 
 def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
@@ -132,18 +175,21 @@ def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
             yield "text", (corpus, side), layout.text(corpus, side)
         for name in experiment.vocabularies:
             yield "subwords", (corpus, name), layout.subwords(corpus, name)
+        for name in experiment.datasets:
+            yield "encode", (corpus, name), layout.dataset(corpus, name)
         for name, model in experiment.models.items():
-            if model.weighting:
+            if model.has_token_weights:
                 yield "weights", (corpus, name), layout.weights(corpus, name)
-        if experiment.bmtl:
-            yield "language_model", (corpus,), layout.language_model(corpus)
+        for name in experiment.language_models:
+            yield "language_model", (corpus, name), layout.language_model(corpus, name)
     for run in plan.trainings:
         yield "train", run, layout.model(*run)
-    for run in plan.trainings:
-        yield "translate", run, layout.translations(*run)
     for corpus, experiment in plan.experiments.items():
-        for name in experiment.combinations:
-            for seed in experiment.seeds:
-                yield "combine", (corpus, name, seed), layout.translations(corpus, name, seed)
+        for name, seeds in experiment.producers.items():
+            for run in ((corpus, name, seed) for seed in seeds):
+                yield experiment.step_of(name), run, layout.translations(*run)
+        for name, system in experiment.systems.items():
+            if len(system.candidates) > 1:
+                yield "choose", (corpus, name), layout.choice(corpus, name)
     for run in plan.outputs:
         yield "measure", run, layout.measurements(*run)

@@ -13,7 +13,7 @@ from longtail.corpus.files import raw_text
 from longtail.fingerprint import Fingerprint
 from longtail.provenance import Provenance, digest
 from longtail.running.tasks import Task
-from longtail.steps.jobs import CombineJob, SubwordsJob, TrainJob, TranslateJob
+from longtail.study.jobs import CombineJob, SubwordsJob, TrainJob, TranslateJob
 from longtail.study.layout import translation_file
 from longtail.training.saved import finished_record
 

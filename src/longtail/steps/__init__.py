@@ -1,1 +1,1 @@
-"""The workflow's expensive steps: `jobs` describes them, and a module for each does the work."""
+"""The workflow's steps. `study/jobs` describes each, and the module of its name does the work."""

@@ -1,34 +1,34 @@
-"""Combine systems' outputs on every set: by MEMT, tuned on the dev set, or by MBR."""
+"""Combine several systems' translations of every set, after tuning on the dev set."""
 
 from pathlib import Path
 
-from longtail.combination.arpa import ARPA_FILE, read_arpa
-from longtail.combination.combiner import Combiner, Row
-from longtail.combination.language_model import LanguageModel
-from longtail.combination.mbr import consensus
-from longtail.combination.tuning import WEIGHTS_FILE, tune
+from longtail.combination.arpa import ARPA_FILE
 from longtail.corpus.files import read_references
+from longtail.errors import LongtailError
 from longtail.lines import read_rows, write_lines
-from longtail.steps.jobs import CombineJob
+from longtail.methods.combination import Combination, DevSet, Row
 from longtail.steps.resources import Resources
+from longtail.study.jobs import CombineJob
 from longtail.study.layout import translation_file
 
 
 def run(job: CombineJob, output: Path, resources: Resources) -> None:
-    def rows(name: str) -> list[Row]:
+    def rows_of(name: str) -> list[Row]:
         return list(read_rows([translation_file(p, s, name) for s, p in job.translations.items()]))
 
-    if job.memt:
-        combiner = Combiner(job.language, job.memt, _model(job.language_model), resources.threads)
-        weights = tune(combiner, rows("dev"), read_references(job.corpus, "dev"), job.lowercase)
-        weights.save(output / WEIGHTS_FILE)
+    arpa = job.language_model
+    if arpa and arpa.is_dir():
+        arpa = arpa / ARPA_FILE
+    combination, references = job.method.build(Combination), read_references(job.corpus, "dev")
+    combination.tune(
+        DevSet(
+            rows_of("dev"), references, job.language, job.lowercase, arpa, resources.threads, output
+        )
+    )
     for name in job.sets:
-        chosen = (consensus(row, job.language) for row in rows(name))
-        lines = combiner.combine(rows(name), weights.vector) if job.memt else chosen
+        lines = list(combination.combine(rows := rows_of(name)))
+        if len(lines) != len(rows) or not all(isinstance(x, str) and "\n" not in x for x in lines):
+            raise LongtailError(
+                f"{job.method.use} must return one line of text for each of {len(rows):,} rows"
+            )
         write_lines(translation_file(output, job.system, name), lines)
-
-
-def _model(path: Path | None) -> LanguageModel:
-    if not path:
-        return LanguageModel.absent()
-    return read_arpa(path / ARPA_FILE if path.is_dir() else path)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from longtail.corpus.folder import build_corpus
 from longtail.corpus.readers import Reader
-from longtail.steps.jobs import CorpusJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import CorpusJob
 
 log = logging.getLogger(__name__)
 

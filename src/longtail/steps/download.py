@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from longtail.corpus.downloading import download
-from longtail.steps.jobs import DownloadJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import DownloadJob
 
 
 def run(job: DownloadJob, output: Path, resources: Resources) -> None:

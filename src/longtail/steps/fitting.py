@@ -3,22 +3,24 @@
 import logging
 import signal
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
 from longtail.corpus.files import read_references
 from longtail.decoding.settings import GREEDY
 from longtail.decoding.translator import translate_encoded
+from longtail.errors import LongtailError
 from longtail.evaluation.metrics import sacre_bleu
-from longtail.kernels.loss import Terms
 from longtail.models.folder import TranslationModel, build_network, load_weights
 from longtail.models.hardware import choose_dtype
 from longtail.models.settings import Precision
 from longtail.provenance import PROVENANCE_FILE, Provenance
 from longtail.steps.deadline import save_interval
 from longtail.steps.devices import own_device
-from longtail.steps.jobs import TrainJob
+from longtail.steps.objectives import decoder_losses
 from longtail.steps.resources import Resources
+from longtail.study.jobs import TrainJob
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text.processor import TextProcessor
@@ -27,14 +29,13 @@ from longtail.training.checkpoints import Checkpoints
 from longtail.training.focal import focal_weights
 from longtail.training.loop import Hooks, fit
 from longtail.training.monitor import Monitor
-from longtail.training.objective import Objective
 from longtail.training.ranks import joined
 from longtail.training.records import PRECISIONS, TrainingRecord
 from longtail.training.saved import saved_state
 from longtail.training.selection import select
 from longtail.training.settings import Training
 from longtail.training.trainer import Trainer
-from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights
+from longtail.training.weights import WEIGHTS_FILE, DecoderWeights
 from longtail.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -53,12 +54,11 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
         model = _build_model(job, data)
         network = model.network.to(device)
         weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
-        objectives = {
-            name: _objective(job, name, weights.get(name), device) for name in job.targets
-        }
+        objectives = decoder_losses(job, network, weights)
         trainer = Trainer(network, objectives, _resolved(job.training, workspace, device), ranks)
         checkpoints = Checkpoints(workspace, model, trainer)
         log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, device)
+        _warn_of_long_warm_up(job.training, data)
         resumed, must_stop = checkpoints.resume(), _stop_on_signals()
         tensorboard = workspace.folder / "tensorboard" if resources.tensorboard else None
         with Monitor(job.workspace, tensorboard, active=ranks.leads) as monitor:
@@ -102,6 +102,15 @@ def _resolved(training: Training, workspace: Workspace, device: torch.device) ->
     return training.model_copy(update={"precision": PRECISIONS[dtype]})
 
 
+def _warn_of_long_warm_up(training: Training, data: ParallelData) -> None:
+    """A budget in steps has had its warning already, when the study was planned."""
+    if training.epochs:
+        steps = training.epochs * data.updates_per_epoch(training)
+        if steps < training.warmup:
+            message = "warning: this training will end after %d updates, inside its warm-up of %d"
+            log.warning(message, steps, training.warmup)
+
+
 def _stop_on_signals() -> Callable[[], bool]:
     """SIGTERM and Ctrl-C let the update end, and the state be saved."""
     received = []
@@ -121,7 +130,8 @@ def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
     targets = {name: Vocabulary.load(folder) for name, folder in job.targets.items()}
     network = build_network(job.architecture, source, targets)
     if job.start:
-        load_weights(network, job.start)
+        _check_vocabularies(job.start, source, targets)
+        load_weights(network, job.start, may_add_bias=True)
     return TranslationModel(
         network,
         TextProcessor.load(job.texts["source"]),
@@ -132,18 +142,12 @@ def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
     )
 
 
-def _objective(
-    job: TrainJob, decoder: str, weights: TokenWeights | None, device: torch.device
-) -> Objective:
-    loss = job.loss
-    return Objective(
-        Terms(
-            job.training.label_smoothing, loss.focal_gamma, loss.focal_offset, loss.entropy_alpha
-        ),
-        torch.tensor(weights.weights, device=device) if weights else None,
-        loss.weight_dropout,
-        loss.shares[list(job.targets).index(decoder)] if loss.shares else 1.0,
-    )
+def _check_vocabularies(start: Path, source: Vocabulary, targets: dict[str, Vocabulary]) -> None:
+    """Another seed's model folder may have other subwords, whose ids would mean other things."""
+    used = {start / "source": source} | {start / "target" / n: own for n, own in targets.items()}
+    for folder, vocabulary in used.items():
+        if Vocabulary.load(folder).serialised != vocabulary.serialised:
+            raise LongtailError(f"{folder} has another vocabulary than the model of the first seed")
 
 
 def _validator(

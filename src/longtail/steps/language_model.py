@@ -6,8 +6,8 @@ from longtail.combination.arpa import ARPA_FILE, write_arpa
 from longtail.combination.kneser_ney import train_language_model
 from longtail.corpus.files import raw_text
 from longtail.lines import read_lines
-from longtail.steps.jobs import LanguageModelJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import LanguageModelJob
 
 
 def run(job: LanguageModelJob, output: Path, resources: Resources) -> None:

@@ -1,20 +1,30 @@
-"""Keep a system's per-sentence statistics on the dev and test sets."""
+"""Keep each sentence's statistics, for one output on the dev and test sets."""
 
 from pathlib import Path
 
-from longtail.corpus.files import read_references
+from longtail.corpus.files import raw_text, read_references
 from longtail.evaluation.metrics import Measurements, Scorer
+from longtail.evaluation.statistics import measure
+from longtail.evaluation.texts import Texts
 from longtail.lines import read_lines
-from longtail.steps.jobs import MeasureJob
+from longtail.methods.metric import Metric
 from longtail.steps.resources import Resources
+from longtail.study.jobs import MeasureJob
 from longtail.study.layout import translation_file
+from longtail.text.folder import load_word_counts
+from longtail.text.processor import TextProcessor
 
 
 def run(job: MeasureJob, output: Path, resources: Resources) -> None:
     [(system, folder)] = job.translations.items()
+    metrics = {name: named.build(Metric) for name, named in (job.metrics or {}).items()}
     sets = {}
     for name in job.sets:
-        references = read_references(job.corpus, name)
-        lines = list(read_lines(translation_file(folder, system, name)))
-        sets[name] = Scorer(references, job.language, job.lowercase).measure(lines)
+        scorer = Scorer(read_references(job.corpus, name), job.language, job.lowercase)
+        texts = Texts(list(read_lines(translation_file(folder, system, name))), scorer)
+        if job.words:
+            texts.given_sources = list(read_lines(raw_text(job.corpus, name, "source")))
+            texts.given_counts = load_word_counts(job.words)
+            texts.recase = TextProcessor.load(job.words).recase
+        sets[name] = measure(texts, metrics)
     Measurements(sets=sets).save(output)

@@ -10,10 +10,10 @@ from longtail.errors import LongtailError
 from longtail.locks import held
 from longtail.provenance import Provenance
 from longtail.result import Result
-from longtail.steps.jobs import JOBS, CorpusJob, Job
 from longtail.steps.resources import Resources
+from longtail.study.jobs import JOBS, CorpusJob, Job
 
-_WRITE_ONE_FILE = ("download", "measure")
+_WRITE_ONE_FILE = ("download", "measure", "choose")
 
 
 def result_of(step: str, output: Path) -> Result:
@@ -23,6 +23,7 @@ def result_of(step: str, output: Path) -> Result:
 def run_step(name: str, job_text: str, output: Path, resources: Resources) -> None:
     job = JOBS[name].model_validate_json(job_text)
     run = importlib.import_module(f"longtail.steps.{name}").run
+    job.check_files()
     if name == "train":  # it has a workspace, in which it records itself
         run(job, output, resources)
         return

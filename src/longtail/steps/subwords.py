@@ -5,8 +5,8 @@ from pathlib import Path
 
 from longtail.errors import LongtailError
 from longtail.lines import read_lines
-from longtail.steps.jobs import SubwordsJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import SubwordsJob
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import learn_bpe_from_counts
 from longtail.text.folder import load_word_counts, prepared_text

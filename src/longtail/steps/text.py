@@ -6,8 +6,8 @@ from pathlib import Path
 from longtail.corpus.files import raw_text
 from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
-from longtail.steps.jobs import TextJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import TextJob
 from longtail.text.folder import (
     STATISTICS_FILE,
     SetStatistics,

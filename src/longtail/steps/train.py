@@ -11,8 +11,8 @@ from pathlib import Path
 from longtail.errors import LongtailError
 from longtail.provenance import Provenance
 from longtail.result import Result
-from longtail.steps.jobs import TrainJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import TrainJob
 from longtail.training.continuing import UpdatesPerEpoch
 from longtail.training.identity import Identity
 from longtail.training.settings import Training

@@ -1,22 +1,53 @@
-"""Translate the dev and test sets with every decoder of a model."""
+"""Translate the dev and test sets with a model's decoders, or with an ensemble."""
 
 from pathlib import Path
 
+import torch
+
 from longtail.corpus.files import raw_text
+from longtail.decoding.ensemble import ModelEnsemble
+from longtail.decoding.scorers import Adjustment
 from longtail.decoding.translator import translate
 from longtail.lines import read_lines, write_lines
+from longtail.methods.decoding import Decoding
 from longtail.models.folder import TranslationModel
 from longtail.steps.devices import own_device
-from longtail.steps.jobs import TranslateJob
 from longtail.steps.resources import Resources
+from longtail.study.jobs import TranslateJob
 from longtail.study.layout import translation_file
+from longtail.training.corpus import TrainingCorpus
 
 
 def run(job: TranslateJob, output: Path, resources: Resources) -> None:
+    sources = {name: list(read_lines(raw_text(job.corpus, name, "source"))) for name in job.sets}
     with own_device(resources, advice="lower 'search.beam'") as device:
-        model = TranslationModel.load(job.checkpoint)
-        model.network.to(device)
-        for name in job.sets:
-            sources = list(read_lines(raw_text(job.corpus, name, "source")))
-            for decoder, lines in translate(model, sources, job.search).items():
-                write_lines(translation_file(output, job.systems[decoder], name), lines)
+        if not (job.partners or job.decoding):  # then the decoders can share the encoder's pass
+            model = _load(job.checkpoint, list(job.systems), device)
+            for name, lines in sources.items():
+                for decoder, found in translate(model, lines, job.search).items():
+                    write_lines(translation_file(output, job.systems[decoder], name), found)
+            return
+
+        partners = zip(job.partners, job.partner_decoders or (), strict=True)
+        others = [_load(folder, [decoder], device) for folder, decoder in partners]
+        for decoder, system in job.systems.items():
+            ensemble = ModelEnsemble([_load(job.checkpoint, [decoder], device), *others])
+            adjust = _adjustment(job, decoder, device)
+            for name, lines in sources.items():
+                found = ensemble.translate(lines, job.search, adjust)
+                write_lines(translation_file(output, system, name), found)
+
+
+def _load(folder: Path, decoders: list[str], device: torch.device) -> TranslationModel:
+    model = TranslationModel.load(folder, decoders)
+    model.network.to(device)
+    return model
+
+
+def _adjustment(job: TranslateJob, decoder: str, device: torch.device) -> Adjustment | None:
+    if not (job.decoding and job.data):
+        return None
+    torch.manual_seed(0)  # a way of decoding that draws random numbers must still be repeatable
+    decoding = job.decoding.build(Decoding)
+    decoding.prepare(TrainingCorpus.load(*job.data[decoder], device))
+    return decoding.adjust

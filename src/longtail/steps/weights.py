@@ -1,27 +1,34 @@
-"""Weigh each decoder's tokens by their counts in its own vocabulary."""
+"""Compute an objective's token weights, for each decoder in its own vocabulary."""
 
 import logging
+import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from longtail.errors import LongtailError
-from longtail.steps.jobs import WeightsJob
+from longtail.methods.naming import NamedMethod
+from longtail.methods.objective import Objective
 from longtail.steps.resources import Resources
+from longtail.study.jobs import WeightsJob
 from longtail.subwords.encoded import EncodedText
-from longtail.subwords.vocabulary import Vocabulary
-from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights
+from longtail.subwords.vocabulary import EOS, Vocabulary
+from longtail.training.corpus import TrainingCorpus
+from longtail.training.records import WeightSummary
+from longtail.training.settings import Weighting
+from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights, delta
 
 log = logging.getLogger(__name__)
 
 
 def run(job: WeightsJob, output: Path, resources: Resources) -> None:
+    named = job.objective or _as_objective(job.weighting)
     decoders = {}
     for name, folder in job.targets.items():
-        counts = EncodedText.load(folder, "train.target").counts(len(Vocabulary.load(folder)))
         try:
-            decoders[name] = TokenWeights.of(counts, job.weighting)
+            decoders[name] = _weigh(named, _corpus(job, folder))
         except LongtailError as error:
             raise LongtailError(f"{folder}: {error}") from None
         log.info("%s: %s", name, decoders[name].summary)
@@ -30,6 +37,46 @@ def run(job: WeightsJob, output: Path, resources: Resources) -> None:
         weights = _earlier_if_equal(weights, job.earlier)
         weights.save(job.earlier)
     weights.save(output / WEIGHTS_FILE)
+
+
+def _corpus(job: WeightsJob, target: Path) -> TrainingCorpus:
+    if job.source:
+        return TrainingCorpus.load(job.source, target)
+    # A job with a `weighting` alone names no source, and its weights need none.
+    text, vocabulary = EncodedText.load(target, "train.target"), Vocabulary.load(target)
+    return TrainingCorpus(text, text, vocabulary, vocabulary)
+
+
+def _as_objective(weighting: Weighting | None) -> NamedMethod:
+    assert weighting
+    return NamedMethod(use=weighting.form, settings=weighting.model_dump(exclude={"form"}))
+
+
+def _weigh(named: NamedMethod, corpus: TrainingCorpus) -> TokenWeights:
+    objective = named.build(Objective)
+    if torch := sys.modules.get("torch"):  # weights that are drawn at random must be repeatable
+        torch.manual_seed(0)
+    objective.prepare(corpus)
+    given: Any = objective.token_weights(corpus)
+    weights = np.array(given.tolist() if hasattr(given, "tolist") else given, float)
+    if weights.shape != (corpus.vocabulary_size,):
+        raise LongtailError(
+            f"{named.use} must give {corpus.vocabulary_size:,} token weights, one for each "
+            f"subword, not an array of the shape {list(weights.shape)}"
+        )
+    counts = corpus.target.counts(corpus.vocabulary_size)
+    occurs = (counts > 0) | (np.arange(len(counts)) == EOS)
+    weights[~occurs & ~np.isfinite(weights)] = 1  # as from dividing by a count of 0
+    if (faulty := np.flatnonzero(~np.isfinite(weights))).size:
+        piece = corpus.vocabulary.pieces[faulty[0]]
+        raise LongtailError(f"{named.use} gives '{piece}' the weight {weights[faulty[0]]}")
+    summary = WeightSummary(
+        temperature=objective.solved_settings(corpus).get("T"),
+        delta=delta(counts, weights),
+        smallest=weights[counts > 0].min(),
+        largest=weights[counts > 0].max(),
+    )
+    return TokenWeights(summary=summary, weights=weights.tolist())
 
 
 def _earlier_if_equal(weights: DecoderWeights, path: Path) -> DecoderWeights:

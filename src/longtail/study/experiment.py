@@ -1,10 +1,11 @@
 """What a study does with one corpus: the models that it trains and the systems that it scores."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from longtail.corpus.parts import Download, Part
 from longtail.decoding.settings import Search
-from longtail.evaluation.settings import BleuMetric
+from longtail.methods.naming import NamedMethod
 from longtail.models.settings import Architecture
 from longtail.study.schema import Adaptive, Bmtl, Checkpoint, StudyCorpus
 from longtail.subwords.settings import Bpe
@@ -13,43 +14,100 @@ from longtail.training.settings import Loss, Selection, Training, Weighting
 REFERENCE = "reference"  # stands among the systems in the rows that describe a text
 
 
+class StoredVocabulary(NamedTuple):
+    """A vocabulary that is not learnt in this study, but comes with a model folder."""
+
+    folder: str  # as the study names it, so it may hold {seed} and {corpus}
+    decoder: str
+
+
+PlannedVocabulary = Bpe | StoredVocabulary
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Training pairs to encode with vocabularies that were learnt on other text."""
+
+    source: PlannedVocabulary
+    targets: tuple[PlannedVocabulary, ...]
+    parts: tuple[Part, ...] | None  # or else the corpus's own training pairs
+    seed: str  # fills in a model folder's {seed}
+
+
 @dataclass(frozen=True)
 class PlannedModel:
     architecture: Architecture
     training: Training
-    source: Bpe
-    targets: dict[str, Bpe]  # by the system that each decoder's output is
+    source: PlannedVocabulary
+    targets: dict[str, PlannedVocabulary]  # by the name of each decoder's output
     checkpoint: Checkpoint
     search: Search
     seeds: tuple[int, ...]
     start: str | None = None  # the model that this one fine-tunes
-    weighting: Weighting | None = None
+    weighting: Weighting | None = None  # set if its token weights are the first paper's
     loss: Loss = field(default_factory=Loss)
     selection: Selection = "all"
+    start_checkpoint: Checkpoint | None = None  # if it does not follow from `checkpoint`
+    start_folder: str | None = None  # the model folder that it fine-tunes, in place of `start`
+    dataset: str | None = None  # or else the corpus as its vocabularies encoded it
+    token_weights: NamedMethod | None = field(default=None, compare=False)  # their objective
+    objective: NamedMethod | None = None  # set if the objective's code runs in the training
+    decoding: NamedMethod | None = None
+
+    @property
+    def has_token_weights(self) -> bool:
+        return bool(self.token_weights or self.weighting)
 
 
 @dataclass(frozen=True)
-class Combination:
-    method: Literal["memt", "mbr"]
-    inputs: tuple[str, ...]
+class Member:
+    """One decoder of a trained model, as a search uses it."""
+
+    source: PlannedVocabulary
+    target: PlannedVocabulary
+    model: str | None  # None for the model folder that its vocabularies name
+    checkpoint: Checkpoint = "last"
+    dataset: str | None = None
 
 
 @dataclass(frozen=True)
-class Output:
-    """The translations of a decoder or a combination."""
+class PlannedSearch:
+    """A translation that trains nothing. With several members it is an ensemble."""
 
-    producer: str  # the model or combination that writes them
-    models: tuple[str, ...]  # all that it took
+    members: tuple[Member, ...]
+    search: Search
+    decoding: NamedMethod | None
     seeds: tuple[int, ...]
 
 
 @dataclass(frozen=True)
+class Combination:
+    method: Literal["memt", "mbr"] | str
+    inputs: tuple[str, ...]
+    named: NamedMethod | None = None  # the method with its settings
+    language_model: int | str | None = None  # the order of one to train, or an ARPA file
+
+
+@dataclass(frozen=True)
+class Output:
+    """One set of translations for each seed: a decoder's, a search's, or any other."""
+
+    producer: str  # names the job, and the folder, that they come from
+    models: tuple[str, ...]  # all of the study's that it took
+    seeds: tuple[int, ...]
+    outside: tuple[str, ...] = ()  # the files and model folders that it took besides
+
+
+@dataclass(frozen=True)
 class System:
-    """A row of the tables: whichever of its candidate outputs has the best dev BLEU."""
+    """A row of the tables: whichever of its candidate outputs is best on the dev set."""
 
     candidates: tuple[str, ...]
-    metric: BleuMetric  # of that choice, its tables and its significance tests
-    against: str | None = None  # the system that it is tested against
+    metric: str  # of that choice, its tables and its tests
+    against: str | None = None  # its control
+    choose_by: str | None = None  # if the choice has another metric
+    max_loss: dict[str, float] = field(default_factory=dict)  # against the control, by metric
+    points: dict[str, dict[str, str]] = field(default_factory=dict)  # each candidate's grid values
 
 
 @dataclass
@@ -63,18 +121,84 @@ class Experiment:
     combinations: dict[str, Combination] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)
     systems: dict[str, System] = field(default_factory=dict)
+    searches: dict[str, PlannedSearch] = field(default_factory=dict)
+    outside: dict[str, str] = field(default_factory=dict)  # the pattern of each one's files
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    metrics: dict[str, NamedMethod] = field(default_factory=dict)  # besides the standard three
+    listed_metrics: list[str] = field(default_factory=list)  # as the study's `metrics` has them
+    own_systems: list[str] = field(default_factory=list)  # those that no preset made
+    # For a model, search, combination or system: the grids that must be decided before it is.
+    awaits: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ranking_vocabulary: Bpe | None = None  # a preset fixes the one that cuts the thirds
 
-    def add_model(self, name: str, model: PlannedModel) -> None:
+    def add_model(self, name: str, model: PlannedModel, translates: bool = True) -> None:
+        """A model that does not translate by itself is there for the searches that use it."""
+        if name in self.models:
+            raise ValueError(f"another system has a model named '{name}'; rename one of them")
         self.models[name] = model
-        self.outputs |= dict.fromkeys(model.targets, Output(name, (name,), model.seeds))
+        if translates:
+            for output in model.targets:
+                self._add_output(output, Output(name, (name,), model.seeds))
 
-    def add_combination(self, name: str, combination: Combination) -> None:
-        models = dict.fromkeys(self.outputs[output].producer for output in combination.inputs)
+    def add_search(self, name: str, search: PlannedSearch) -> None:
+        models = dict.fromkeys(member.model for member in search.members if member.model)
+        folders = [
+            m.target.folder
+            for m in search.members
+            if isinstance(m.target, StoredVocabulary) and not m.model
+        ]
+        self._add_output(name, Output(name, tuple(models), search.seeds, tuple(folders)))
+        self.searches[name] = search
+
+    def add_combination(
+        self, name: str, combination: Combination, seeds: tuple[int, ...] | None = None
+    ) -> None:
+        inputs = [self.outputs[output] for output in combination.inputs]
+        models = dict.fromkeys(model for output in inputs for model in output.models)
+        outside = dict.fromkeys(place for output in inputs for place in output.outside)
+        self._add_output(name, Output(name, tuple(models), seeds or self.seeds, tuple(outside)))
         self.combinations[name] = combination
-        self.outputs[name] = Output(name, tuple(models), self.seeds)
+
+    def add_outside(self, name: str, pattern: str, seeds: tuple[int, ...]) -> None:
+        self._add_output(name, Output(name, (), seeds, (pattern,)))
+        self.outside[name] = pattern
+
+    def _add_output(self, name: str, output: Output) -> None:
+        if name in self.outputs or name == REFERENCE:
+            raise ValueError(f"the name '{name}' is taken; choose another")
+        self.outputs[name] = output
 
     def seeds_of(self, system: str) -> tuple[int, ...]:
         return self.outputs[self.systems[system].candidates[0]].seeds
+
+    def shared_seeds(self, system: str) -> tuple[int, ...]:
+        """Return the seeds with which a system can be compared with its control."""
+        control = self.systems[system].against
+        theirs = self.seeds_of(control) if control else ()
+        return tuple(seed for seed in self.seeds_of(system) if seed in theirs)
+
+    def search_of(self, output: str) -> PlannedSearch | None:
+        """Return the search that makes an output, or None if no model's search does."""
+        producer = self.outputs[output].producer
+        if producer in self.searches:
+            return self.searches[producer]
+        if producer in self.combinations or producer in self.outside:
+            return None
+        model = self.models[producer]
+        member = Member(
+            model.source, model.targets[output], producer, model.checkpoint, model.dataset
+        )
+        return PlannedSearch((member,), model.search, model.decoding, model.seeds)
+
+    @property
+    def producers(self) -> dict[str, tuple[int, ...]]:
+        """The seeds of each model, search, combination and outside system that has an output."""
+        return {output.producer: output.seeds for output in self.outputs.values()}
+
+    def step_of(self, producer: str) -> str:
+        if producer in self.combinations:
+            return "combine"
+        return "outside" if producer in self.outside else "translate"
 
     @property
     def trainings(self) -> list[tuple[str, int]]:
@@ -82,13 +206,31 @@ class Experiment:
 
     @property
     def vocabularies(self) -> dict[str, Bpe]:
-        models = self.models.values()
-        return {bpe.name: bpe for m in models for bpe in (m.source, *m.targets.values())}
+        """The vocabularies that the study learns."""
+        used = (own for m in self.models.values() for own in (m.source, *m.targets.values()))
+        return {own.name: own for own in used if isinstance(own, Bpe)}
 
     @property
-    def rarity_vocabulary(self) -> Bpe:
-        """One vocabulary ranks the sentences, so that every system has the same thirds."""
-        if self.adaptive:
-            return self.models["baseline"].targets["baseline"]
-        targets = (bpe for model in self.models.values() for bpe in model.targets.values())
-        return max(targets, key=lambda bpe: bpe.size)
+    def language_models(self) -> dict[str, int]:
+        """The order of each n-gram model that a combination needs, by the name of its folder."""
+        wanted = (own.language_model for own in self.combinations.values())
+        orders = [self.bmtl.memt.order] if self.bmtl else []
+        first, *others = dict.fromkeys(
+            [*orders, *(own for own in wanted if isinstance(own, int)), 4]
+        )
+        return {"language-model": first} | {f"language-model{order}": order for order in others}
+
+    @property
+    def downloads(self) -> list[Download]:
+        parts = (part for dataset in self.datasets.values() for part in dataset.parts or ())
+        own = [download for part in parts for download in part.downloads(self.corpus.languages)]
+        return [*self.corpus.downloads, *own]
+
+    @property
+    def rarity_vocabulary(self) -> Bpe | None:
+        """The vocabulary that ranks the sentences, so that every system has the same thirds.
+
+        It is the first that the study learns. If the study learns none, whole words rank them.
+        """
+        targets = (own for model in self.models.values() for own in model.targets.values())
+        return self.ranking_vocabulary or next((t for t in targets if isinstance(t, Bpe)), None)

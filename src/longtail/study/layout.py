@@ -32,8 +32,14 @@ class Layout:
     def weights(self, corpus: str, model: str) -> Path:
         return self.root / "corpora" / corpus / "weights" / model
 
-    def language_model(self, corpus: str) -> Path:
-        return self.root / "corpora" / corpus / "language-model"
+    def dataset(self, corpus: str, name: str) -> Path:
+        return self.root / "corpora" / corpus / "encoded" / name
+
+    def language_model(self, corpus: str, name: str = "language-model") -> Path:
+        return self.root / "corpora" / corpus / name
+
+    def choice(self, corpus: str, system: str) -> Path:
+        return self.root / "choices" / corpus / f"{system}.json"
 
     def model(self, corpus: str, model: str, seed: Seed) -> Path:
         return self.root / "models" / corpus / model / f"seed{seed}"
@@ -48,7 +54,7 @@ class Layout:
         return self.logs / "train" / corpus / model / f"seed{seed}.log"
 
     def translations(self, corpus: str, producer: str, seed: Seed) -> Path:
-        """The outputs of a model or a combination."""
+        """Return the folder of a model's, a search's, a combination's or an outside system's."""
         return self.root / "translations" / corpus / producer / f"seed{seed}"
 
     def measurements(self, corpus: str, system: str, seed: Seed) -> Path:
@@ -57,3 +63,10 @@ class Layout:
 
 def translation_file(folder: Path, system: str, set_name: str) -> Path:
     return folder / f"{set_name}.{system}.txt"
+
+
+def fill_in(pattern: str, **values: Seed) -> Path:
+    """Return a user's path with {corpus}, {seed} or {set} filled in. Other braces stay."""
+    for name, value in values.items():
+        pattern = pattern.replace(f"{{{name}}}", str(value))
+    return Path(pattern).expanduser()

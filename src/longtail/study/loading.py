@@ -12,6 +12,8 @@ from pydantic_core import ErrorDetails
 
 from longtail.errors import LongtailError
 from longtail.lines import read_lines
+from longtail.study.faults import PlanError
+from longtail.study.plan import Plan
 from longtail.study.recipes import overlay
 from longtail.study.schema import Study
 
@@ -36,24 +38,30 @@ class _Loader(yaml.SafeLoader):
 
 
 def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
-    """Later files, then `overrides`, are laid over the first, which also gives the default name."""
+    """Read a study. Later files, then `overrides`, are laid over the first, which names it."""
     merged: dict[str, Any] = {"name": _name_after(paths[0])}
     trees = {}
     for path in paths:
         trees[path], content = _parse(path)
         merged = overlay(merged, content)
     try:
-        return Study.model_validate(overlay(merged, overrides or {}))
+        study = Study.model_validate(overlay(merged, overrides or {}))
+        if study.metrics or any(map(study.own_systems, study.corpora)):
+            Plan(study)  # only planning can check what these name
     except ValidationError as failure:
         # A corpus's own section would repeat the faults of the one that it is laid over.
         places = {error["loc"] for error in failure.errors()}
-        errors = (e for e in failure.errors() if not (e["loc"][2:] and e["loc"][2:] in places))
-        messages = (_describe(error, trees) for error in errors)
-        raise LongtailError("\n".join(dict.fromkeys(messages))) from None
+        errors = [e for e in failure.errors() if not (e["loc"][2:] and e["loc"][2:] in places)]
+    except PlanError as failure:
+        errors = failure.details
+    else:
+        return study
+    messages = (_describe(error, trees) for error in errors)
+    raise LongtailError("\n".join(dict.fromkeys(messages)))
 
 
 def _name_after(path: Path) -> str:
-    """Etude-1 for "Étude 1.yaml"."""
+    """Return a study's default name, such as Etude-1 for "Étude 1.yaml"."""
     unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", path.stem))
     return re.sub(r"[\s()]+", "-", unaccented).strip("-")
 
@@ -95,7 +103,7 @@ def _describe(error: ErrorDetails, trees: Mapping[Path, yaml.Node]) -> str:
 
 
 def _follow(node: yaml.Node, keys: Sequence[str | int]) -> tuple[list[str | int], int]:
-    """Those of the nested keys that a file has, and the line of the last."""
+    """Return those of the nested keys that a file has, and the line of the last."""
     followed: list[str | int] = []
     line = 0
     for key in keys:

@@ -1,29 +1,41 @@
 """A study expanded into an experiment for each corpus."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from longtail.corpus.parts import Download
-from longtail.study.adaptive import add_adaptive
-from longtail.study.bmtl import add_bmtl
 from longtail.study.experiment import Experiment
+from longtail.study.faults import at
 from longtail.study.layout import RESULTS, Layout
+from longtail.study.lookups import Answers, Lookups
+from longtail.study.planning import add_systems
+from longtail.study.presets import all_systems, ranking_vocabulary
 from longtail.study.schema import Study
 
 
 class Plan:
-    def __init__(self, study: Study, root: Path | None = None) -> None:
+    def __init__(
+        self, study: Study, root: Path | None = None, answers: Answers | None = None
+    ) -> None:
+        """With stored `answers`, the plan is that of a finished run, and reads nothing."""
         self.study = study
         self.layout = Layout(root or RESULTS / study.name)
-        self.experiments = {name: _experiment(study, name) for name in study.chosen}
+        self._lookups = Lookups(self.layout, answers)
+        self.experiments = {name: self._experiment(name) for name in study.chosen}
+        self._check_that_names_keep_their_form()
+
+    @property
+    def answers(self) -> Answers:
+        return self._lookups.answers
 
     @property
     def downloads(self) -> dict[str, Download]:
-        """By their place in the downloads folder."""
-        return {str(d.cached): d for e in self.experiments.values() for d in e.corpus.downloads}
+        """Everything to download, by its place in the downloads folder."""
+        return {str(d.cached): d for e in self.experiments.values() for d in e.downloads}
 
     @property
     def trainings(self) -> list[tuple[str, str, int]]:
-        """The corpus, model and seed of each."""
+        """The corpus, model and seed of each training."""
         return [(name, *run) for name, e in self.experiments.items() for run in e.trainings]
 
     @property
@@ -39,23 +51,51 @@ class Plan:
     def combinations(self) -> int:
         return sum(len(e.combinations) * len(e.seeds) for e in self.experiments.values())
 
+    def winner(self, corpus: str, system: str) -> str:
+        """Return the output that has won a system's grid, as far as that has been decided."""
+        return self._lookups.winner(
+            corpus, system, self.experiments[corpus].systems[system].candidates
+        )
+
     def threads(self, corpus: str, model: str, cores: int) -> int:
-        """A fair share among the trainings that can run beside this one."""
+        """Return a model's fair share of the cores, among the trainings that can run beside it.
 
-        def is_fine_tuned(corpus: str, model: str) -> bool:
-            return bool(self.experiments[corpus].models[model].start)
+        A search that trains nothing gets the share of a fine-tuned model.
+        """
 
-        own = is_fine_tuned(corpus, model)
-        peers = sum(is_fine_tuned(corpus, model) == own for corpus, model, _ in self.trainings)
-        return max(1, cores // peers)
+        def comes_later(corpus: str, model: str) -> bool:
+            planned = self.experiments[corpus].models.get(model)
+            return not planned or bool(planned.start)
 
+        own = comes_later(corpus, model)
+        peers = sum(comes_later(corpus, model) == own for corpus, model, _ in self.trainings)
+        return max(1, cores // max(1, peers))
 
-def _experiment(study: Study, name: str) -> Experiment:
-    corpus = study.corpora[name]
-    adaptive, bmtl = corpus.adaptive or study.adaptive, corpus.bmtl or study.bmtl
-    experiment = Experiment(name, corpus, study.seeds, adaptive, bmtl)
-    if adaptive:
-        add_adaptive(experiment, adaptive)
-    if bmtl:
-        add_bmtl(experiment, bmtl)
-    return experiment
+    def warnings(self) -> Iterator[str]:
+        """Yield what is probably a mistake, though the study can run."""
+        for corpus, experiment in self.experiments.items():
+            for name, model in experiment.models.items():
+                steps, warmup = model.training.steps, model.training.warmup
+                if steps and steps < warmup:
+                    yield (
+                        f"{name} ({corpus}) will end after {steps:,} updates, inside its warm-up "
+                        f"of {warmup:,}, so it never reaches its learning rate; lower 'warmup'"
+                    )
+
+    def _experiment(self, name: str) -> Experiment:
+        study, corpus = self.study, self.study.corpora[name]
+        adaptive, bmtl = corpus.adaptive or study.adaptive, corpus.bmtl or study.bmtl
+        experiment = Experiment(name, corpus, study.seeds, adaptive, bmtl)
+        experiment.ranking_vocabulary = ranking_vocabulary(adaptive, bmtl)
+        rows = add_systems(experiment, all_systems(study, name), study.metrics or (), self._lookups)
+        experiment.own_systems = [row for own in study.own_systems(name) for row in rows[own]]
+        return experiment
+
+    def _check_that_names_keep_their_form(self) -> None:
+        """The workflow tells by the name alone which rule makes a folder of translations."""
+        steps: dict[str, str] = {}
+        for experiment in self.experiments.values():
+            for name in experiment.producers:
+                if steps.setdefault(name, experiment.step_of(name)) != experiment.step_of(name):
+                    with at("systems", name):
+                        raise ValueError("must be the same kind of system in every corpus")

@@ -35,7 +35,7 @@ _RIVALS = (*ALTERNATIVES, ("T", "delta"))
 
 
 def overlay(base: Mapping[str, Any], given: Any) -> Any:
-    """`given` over `base`, at every depth. A budget in steps replaces one in epochs, and so on."""
+    """Lay `given` over `base`, at every depth. A budget in steps replaces one in epochs."""
     given = {} if given is None else given
     if not isinstance(given, Mapping):
         return given
@@ -45,6 +45,8 @@ def overlay(base: Mapping[str, Any], given: Any) -> Any:
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
         if nested and (kind := value.get("architecture")):  # another one has other keys
             nested = kind == base[key].get("architecture", kind)
+        if nested and (use := value.get("use")):  # and so has another method
+            nested = use == base[key].get("use", use)
         merged[key] = overlay(base[key], value) if nested else value
     return merged
 

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from longtail.combination.settings import Memt
 from longtail.corpus.parts import UserPath
@@ -12,9 +19,9 @@ from longtail.corpus.settings import Corpus
 from longtail.decoding.settings import PAPER_SEARCH, Search
 from longtail.evaluation.settings import BleuMetric
 from longtail.models.settings import Architecture, Tying
-from longtail.settings import Count, Fraction, Name, OneOrMore, Settings
-from longtail.steps.resources import RunOptions
+from longtail.settings import Count, Fraction, Name, OneOrMore, Settings, check_name
 from longtail.study import recipes
+from longtail.study.options import RunOptions
 from longtail.study.recipes import from_recipe, names_as_keys, overlay, recipe
 from longtail.subwords.settings import SizeUnit
 from longtail.training.settings import Training, Weighting
@@ -173,11 +180,33 @@ class Bmtl(_Section):
         return variants
 
 
+def _check_system_name(name: str) -> str:
+    check_name(name.replace("+", "-"))  # as in focal+1
+    return name
+
+
+def _keys_or_nothing(given: Any) -> Any:
+    return {} if given is None else given
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | dict) else given
+
+
+# A system's keys stay as they were typed, since a list among them may be a grid. forms.py has
+# their schema, which planning the study holds each point of a grid to.
+Systems = dict[
+    Annotated[str, AfterValidator(_check_system_name)],
+    Annotated[dict[str, Any], BeforeValidator(_keys_or_nothing)],
+]
+
+
 class StudyCorpus(Corpus):
-    """Its own sections are laid over the study's."""
+    """A corpus, with any sections of its own, which are laid over the study's."""
 
     adaptive: Adaptive | None = None
     bmtl: Bmtl | None = None
+    systems: Systems | None = None
 
 
 class Study(RunOptions):
@@ -186,6 +215,8 @@ class Study(RunOptions):
     downloads: UserPath = Path("results/_downloads")
     adaptive: Adaptive | None = None
     bmtl: Bmtl | None = None
+    systems: Systems | None = None
+    metrics: Annotated[list[str | dict[str, Any]] | None, BeforeValidator(_as_list)] = None
     corpora: dict[Name, StudyCorpus] = Field(min_length=1)
     only: OneOrMore[str] | None = None  # names of corpora, or language pairs
 
@@ -215,15 +246,20 @@ class Study(RunOptions):
                 )
         for name, corpus in self.corpora.items():
             adaptive, bmtl = corpus.adaptive or self.adaptive, corpus.bmtl or self.bmtl
-            if not (adaptive or bmtl):
-                raise ValueError(
-                    f"nothing to train on {name}: add settings under 'adaptive' or 'bmtl'"
-                )
+            if not (adaptive or bmtl or self.own_systems(name)):
+                raise ValueError(f"nothing to train on {name}: add 'systems', 'adaptive' or 'bmtl'")
             owners = [*(adaptive.systems.values() if adaptive else ()), bmtl and bmtl.weighted]
             own_seeds = {seed for owner in owners if owner for seed in owner.seeds or ()}
             if stray := own_seeds - set(self.seeds):
                 raise ValueError(f"a system's seed {stray.pop()} is not among the study's 'seeds'")
         return self
+
+    def own_systems(self, corpus: str) -> dict[str, dict[str, Any]]:
+        """Return the keys of the systems that are named under `systems`, for one corpus."""
+        systems: dict[str, dict[str, Any]] = overlay(
+            self.systems or {}, self.corpora[corpus].systems
+        )
+        return systems
 
     @property
     def chosen(self) -> list[str]:

@@ -2,7 +2,7 @@
 # What it leaves out comes from the papers' recipes. Paths start from the folder that you run in.
 
 name: study # results go to results/study/
-seeds: [1] # three or more let the report give verdicts
+seeds: [1] # with three or more, a verdict takes in the luck of training
 
 corpora:
   mine:
@@ -33,6 +33,11 @@ adaptive:
     baseline-ft:
     exp: {delta: 0.2} # or T; of a list of values, the best on dev is reported
     k2: {delta: 0.2}
+
+# Your own systems, beside the papers' or in place of them. Remove the # marks to add these.
+# systems:
+#   idea: {like: baseline-ft, objective: {use: anti-focal, alpha: [0.5, 1]}, against: baseline-ft}
+#   greedy: {models: baseline, search: {beam: 1}, against: baseline}
 
 # Block multitask learning, with MEMT. Remove the # marks to add it.
 # bmtl:

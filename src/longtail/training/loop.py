@@ -53,6 +53,7 @@ def fit(
     remaining = islice(data.updates(settings, seed, record.step), total_steps - record.step)
     for update in data.load(remaining, device, ranks):
         record.step += 1
+        trainer.step = record.step
         _seed_step(seed, record.step, ranks.own, device)
         rate = learning_rate(settings, record.step, total_steps, record.plateaus)
         meter.add(trainer.update(update, rate), update)

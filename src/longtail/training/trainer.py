@@ -12,13 +12,13 @@ from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.model import Model
 from longtail.subwords.vocabulary import BOS, PAD
 from longtail.training.batches import Batch, ParallelData, Update
-from longtail.training.objective import LIKELIHOOD, Objective
+from longtail.training.loss import LIKELIHOOD, DecoderLoss
 from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
 
 
 def features(model: Model, batch: Batch) -> dict[str, Tensor]:
-    """Each decoder's view of the gold prefixes, from one pass of the encoder."""
+    """Return each decoder's features for the gold prefixes, from one pass of the encoder."""
     memory, found = model.encoder(batch.source), {}
     for name, decoder in model.decoders.items():
         targets = batch.targets[name]
@@ -30,15 +30,21 @@ def features(model: Model, batch: Batch) -> dict[str, Tensor]:
 class _Losses(nn.Module):
     """Each decoder's summed loss. DistributedDataParallel needs all of it inside `forward`."""
 
-    def __init__(self, model: Model, dtype: torch.dtype) -> None:
+    def __init__(self, model: Model, helpers: nn.Module, dtype: torch.dtype) -> None:
         super().__init__()
-        self.model, self.dtype = model, dtype
+        self.model, self.helpers, self.dtype = model, helpers, dtype
 
-    def forward(self, batch: Batch, objectives: Mapping[str, Objective]) -> dict[str, Tensor]:
+    def forward(
+        self, batch: Batch, objectives: Mapping[str, DecoderLoss], step: int = 0
+    ) -> dict[str, Tensor]:
         with autocast(self.model.device, self.dtype):
             return {
                 name: objectives[name].loss(
-                    states, self.model.decoders[name].projection, batch.targets[name]
+                    states,
+                    self.model.decoders[name].projection,
+                    batch.targets[name],
+                    batch.source,
+                    step,
                 )
                 for name, states in features(self.model, batch).items()
             }
@@ -48,16 +54,23 @@ class Trainer:
     def __init__(
         self,
         model: Model,
-        objectives: Mapping[str, Objective],
+        objectives: Mapping[str, DecoderLoss],
         settings: Training,
         ranks: Ranks = ALONE,
     ) -> None:
         self.model, self.objectives, self.settings, self.ranks = model, objectives, settings, ranks
         self.dtype = choose_dtype(settings.precision, model.device)
-        self.optimiser = torch.optim.Adam(model.parameters(), betas=settings.adam_betas, fused=True)
+        self.step = 0  # the number of the update in hand, which objectives may want
+        # An objective may bring modules of its own, which are trained beside the model.
+        self._helpers = nn.ModuleDict({name: own.helpers for name, own in objectives.items()})
+        helpers = self._helpers.to(model.device).named_parameters("helper")
+        self._parameters = dict([*model.named_parameters(), *helpers])
+        self.optimiser = torch.optim.Adam(
+            self._parameters.values(), betas=settings.adam_betas, fused=True
+        )
         # fp16 gradients underflow unless the loss is scaled up.
         self.scaler = torch.GradScaler(model.device.type, enabled=self.dtype == torch.float16)
-        self._losses = _Losses(model, self.dtype)
+        self._losses = _Losses(model, self._helpers, self.dtype)
         self._shared = DistributedDataParallel(self._losses) if ranks.count > 1 else None
 
     def backward(self, update: Update) -> Tensor:
@@ -68,7 +81,7 @@ class Trainer:
         for batch in update.batches:
             is_last = batch is update.batches[-1]
             with self._shared.no_sync() if self._shared and not is_last else nullcontext():
-                losses = (self._shared or self._losses)(batch, self.objectives)
+                losses = (self._shared or self._losses)(batch, self.objectives, self.step)
                 part = batch.counts * torch.stack([losses[n] * scales[n] for n in losses]).sum()
                 # The ranks' gradients are averaged, where we need their sum.
                 self.scaler.scale(part * self.ranks.count).backward()
@@ -76,11 +89,13 @@ class Trainer:
         return torch.stack(parts).sum()
 
     def update(self, update: Update, rate: float) -> Tensor:
-        self.model.train()
+        self._losses.train()
         loss = self.backward(update)
         if self.settings.clip_norm:
             self.scaler.unscale_(self.optimiser)
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm)
+            for module in (self.model, self._helpers):
+                if parameters := list(module.parameters()):
+                    torch.nn.utils.clip_grad_norm_(parameters, self.settings.clip_norm)
         self.optimiser.param_groups[0]["lr"] = rate
         self.scaler.step(self.optimiser)
         self.scaler.update()
@@ -98,21 +113,24 @@ class Trainer:
         return {name: total / len(dev.targets[name].tokens) for name, total in sums.items()}
 
     def tensors(self) -> dict[str, Tensor]:
-        """The weights, Adam's moments and the loss scale, by name."""
+        """Return the weights, Adam's moments and the loss scale, by name."""
         tensors = {f"scaler/{k}": torch.tensor(v) for k, v in self.scaler.state_dict().items()}
-        for name, parameter in self.model.named_parameters():
+        for name, parameter in self._parameters.items():
             tensors[f"weights/{name}"] = parameter.detach()
             tensors |= {f"{k}/{name}": v for k, v in self.optimiser.state[parameter].items()}
-        return tensors
+        return tensors | dict(self._helpers.named_buffers("buffer"))
 
     @torch.no_grad()
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        for name, parameter in self.model.named_parameters():
+        for name, parameter in self._parameters.items():
             parameter.copy_(tensors[f"weights/{name}"])
             self.optimiser.state[parameter] = {
                 key: tensors[f"{key}/{name}"].to(parameter.device, copy=True)
                 for key in ("step", "exp_avg", "exp_avg_sq")
+                if f"{key}/{name}" in tensors  # a frozen parameter has none
             }
+        for name, buffer in self._helpers.named_buffers("buffer"):
+            buffer.copy_(tensors[name])
         if "scaler/scale" in tensors:
             keys = self.scaler.state_dict()
             self.scaler.load_state_dict({key: tensors[f"scaler/{key}"].item() for key in keys})

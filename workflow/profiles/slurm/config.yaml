@@ -20,6 +20,7 @@ set-resources:
   corpus: {mem_mb: 4000, runtime: 120}
   text: {mem_mb: 8000, runtime: 240}
   subwords: {mem_mb: 8000, runtime: 120}
+  encode: {mem_mb: 8000, runtime: 480}
   train: {mem_mb: 16000, runtime: 1440}
   translate: {mem_mb: 8000, runtime: 120}
   language_model: {mem_mb: 8000, runtime: 60}

@@ -1,0 +1,1 @@
+"""What is made of stored measurements: the scores, the verdicts and the examples."""

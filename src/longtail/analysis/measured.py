@@ -1,0 +1,105 @@
+"""An experiment's stored measurements, with each system's candidate chosen on dev."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import chain
+
+from longtail.corpus.files import raw_text
+from longtail.evaluation.metrics import Measurement, Measurements, Scorer
+from longtail.evaluation.rarity import rarity_subsets, word_thirds
+from longtail.evaluation.statistics import Aligned, align
+from longtail.lines import read_lines
+from longtail.settings import Side
+from longtail.steps.choose import build_metrics, merit
+from longtail.study.choosing import best_candidate, excess_loss
+from longtail.study.experiment import Experiment
+from longtail.study.layout import Layout
+from longtail.subwords.encoded import EncodedText, Indices
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.text.folder import load_word_counts
+from longtail.text.processor import TextProcessor
+from longtail.training.records import RECORD_FILE, TrainingRecord
+
+
+class Measured:
+    def __init__(self, experiment: Experiment, layout: Layout) -> None:
+        self.experiment, self._layout = experiment, layout
+        corpus, tests = experiment.name, list(experiment.corpus.test)
+        self.all_tests = experiment.corpus.all_tests
+        self.sets = {name: [name] for name in ("dev", *tests)} | {self.all_tests: tests}
+        self.metrics = build_metrics(experiment.metrics)
+        self._stored = {
+            (name, seed): Measurements.load(layout.measurements(corpus, name, seed)).sets
+            for name, output in experiment.outputs.items()
+            for seed in output.seeds
+        }
+        self.records = {
+            run: TrainingRecord.load(layout.model(corpus, *run) / RECORD_FILE)
+            for run in experiment.trainings
+        }
+        self.over_limit: list[str] = []  # the grids in which no point keeps within its `max_loss`
+        self.winners = {system: self._best_on_dev(system) for system in experiment.systems}
+        self._text = TextProcessor.load(layout.text(corpus, "target"))
+        self.word_counts = load_word_counts(layout.text(corpus, "target"))
+        ranking = experiment.rarity_vocabulary
+        self.has_subwords = ranking is not None
+        if ranking:
+            self._subwords = layout.subwords(corpus, ranking.name)
+            self._vocabulary = Vocabulary.load(self._subwords)
+
+    def of(self, name: str, seed: int, set_name: str) -> Measurement:
+        """Return the measurement of a system, or of one of its candidates."""
+        parts = [self._stored[self.winners.get(name, name), seed][p] for p in self.sets[set_name]]
+        return Measurement.model_construct(
+            statistics={
+                metric: [row for part in parts for row in part.statistics[metric]]
+                for metric in parts[0].statistics
+            },
+            signatures=parts[0].signatures,
+            words=[line for part in parts for line in part.words],
+        )
+
+    def aligned(self, metric: str, *measurements: Measurement) -> Aligned:
+        return align(metric, self.metrics[metric], measurements)
+
+    @cached_property
+    def token_counts(self) -> Indices:
+        """How often each subword of the ranking vocabulary occurs in the training targets."""
+        return EncodedText.load(self._subwords, "train.target").counts(len(self._vocabulary))
+
+    def subsets(self, set_name: str, names: Sequence[str]) -> dict[str, Indices]:
+        """Cut a set into equal parts by rarity, and return the line numbers of each."""
+        if not self.has_subwords:
+            words = self.as_in_training(self.reference_words(set_name))
+            return word_thirds(words, self.word_counts, names)
+        texts = (EncodedText.load(self._subwords, f"{part}.target") for part in self.sets[set_name])
+        return rarity_subsets(EncodedText.from_ids(chain(*texts)), self.token_counts, names)
+
+    def raw(self, set_name: str, side: Side) -> list[str]:
+        folder = self._layout.corpus(self.experiment.name)
+        return [line for p in self.sets[set_name] for line in read_lines(raw_text(folder, p, side))]
+
+    def reference_words(self, set_name: str) -> list[str]:
+        corpus, lines = self.experiment.corpus, self.raw(set_name, "target")
+        return Scorer([lines], corpus.languages[1], corpus.casing == "lowercase").reference_words[0]
+
+    def as_in_training(self, words: Sequence[str]) -> list[str]:
+        return list(map(self._text.recase, words))
+
+    def subword_counts(self, prepared: Sequence[str]) -> Indices:
+        return EncodedText.encode(prepared, self._vocabulary).counts(len(self._vocabulary))
+
+    def _best_on_dev(self, name: str) -> str:
+        system = self.experiment.systems[name]
+        seeds, control = self.experiment.seeds_of(name), None
+        if system.max_loss and system.against:
+            seeds, control = self.experiment.shared_seeds(name), self._best_on_dev(system.against)
+        dev_score, by = partial(self._dev_score, seeds), system.choose_by or system.metric
+        winner = best_candidate(system.candidates, by, system.max_loss, control, dev_score)
+        if excess_loss(winner, system.max_loss, control, dev_score) and name not in self.over_limit:
+            self.over_limit.append(name)
+        return winner
+
+    def _dev_score(self, seeds: Sequence[int], output: str, metric: str) -> float:
+        runs = (self._stored[output, seed]["dev"] for seed in seeds)
+        return merit(metric, self.metrics[metric], runs)

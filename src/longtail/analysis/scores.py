@@ -1,0 +1,132 @@
+"""Every number of a study, gathered from stored measurements."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from longtail.analysis.gathering import gather
+from longtail.analysis.measured import Measured
+from longtail.evaluation.diversity import lexical_diversity
+from longtail.evaluation.metrics import Measurement
+from longtail.evaluation.rarity import HALVES, THIRDS, word_accuracy
+from longtail.evaluation.significance import compare
+from longtail.study.experiment import REFERENCE
+from longtail.study.plan import Plan
+from longtail.subwords.encoded import Indices
+from longtail.subwords.frequency import DECILES, deciles
+
+
+class _Score(NamedTuple):
+    subset: str
+    metric: str
+    value: float
+    against: str = ""
+    signature: str = ""
+
+
+def write_scores(plan: Plan) -> None:
+    measured = [Measured(experiment, plan.layout) for experiment in plan.experiments.values()]
+    rows = (
+        (corpus.experiment.name, system, seed, name, *score)
+        for corpus in measured
+        for name in corpus.sets
+        for system, seed, score in _SetScores(corpus, name)
+    )
+    table = pd.DataFrame(rows, columns=["corpus", "system", "seed", "set", *_Score._fields])
+    table.to_csv(plan.layout.scores, sep="\t", index=False, float_format="%.12g")
+    summary, examples = gather(plan, measured)
+    summary.save(plan.layout.summary)
+    examples.save(plan.layout.examples)
+
+
+class _SetScores:
+    def __init__(self, measured: Measured, name: str) -> None:
+        self._measured, self._name, self._experiment = measured, name, measured.experiment
+        self._thirds = measured.subsets(name, THIRDS)
+        self._reference = measured.reference_words(name)
+        self._prepared_reference = measured.as_in_training(self._reference)
+
+    def __iter__(self) -> Iterator[tuple[str, int, _Score]]:
+        for name in self._experiment.systems:
+            for seed in self._experiment.seeds_of(name):
+                yield from ((name, seed, score) for score in self._of_system(name, seed))
+                if self._name == "dev":  # the points of a grid are never shown on a test set
+                    yield from self._of_candidates(name, seed)
+        described = self._of_text(self._reference, self._prepared_reference)
+        if self._measured.has_subwords:
+            counts = self._measured.token_counts
+            described |= self._by_decile("training_tokens", counts)
+            described |= self._by_decile("training_types", (counts > 0).astype(np.int64))
+        for seed in self._experiment.seeds:
+            yield from ((REFERENCE, seed, score) for score in _plain(described))
+
+    def _of_candidates(self, system: str, seed: int) -> Iterator[tuple[str, int, _Score]]:
+        for candidate in self._experiment.systems[system].candidates:
+            if candidate != system:
+                own = self._measured.of(candidate, seed, "dev")
+                scores = (*self._quality(own, {}), *_plain(self._of_models(candidate, seed)))
+                yield from ((candidate, seed, score) for score in scores)
+
+    def _of_system(self, name: str, seed: int) -> Iterator[_Score]:
+        measured, system = self._measured, self._experiment.systems[name]
+        own, metric = measured.of(name, seed, self._name), system.metric
+        yield from self._quality(own, self._thirds)
+        if system.against and seed in self._experiment.shared_seeds(name):
+            yield from self._tests(metric, own, system.against, seed)
+        if self._name == "dev":
+            statistics = measured.aligned(metric, own)
+            for half, lines in measured.subsets("dev", HALVES).items():
+                yield _Score("all", f"{metric}_{half}_half", statistics.score(0, lines))
+        prepared = measured.as_in_training(own.words)
+        yield from _plain(self._of_text(own.words, prepared))
+        yield from _plain(self._of_models(measured.winners[name], seed))
+        if self._name == measured.all_tests:
+            yield from _plain(
+                word_accuracy(prepared, self._prepared_reference, measured.word_counts)
+            )
+
+    def _quality(self, own: Measurement, subsets: Mapping[str, Indices]) -> Iterator[_Score]:
+        for metric, signature in own.signatures.items():
+            statistics = self._measured.aligned(metric, own)
+            for subset, lines in {"all": None, **subsets}.items():
+                yield _Score(subset, metric, statistics.score(0, lines), signature=signature)
+
+    def _tests(self, metric: str, own: Measurement, control: str, seed: int) -> Iterator[_Score]:
+        pair = self._measured.aligned(metric, self._measured.of(control, seed, self._name), own)
+        higher_is_better = self._measured.metrics[metric].HIGHER_IS_BETTER
+        for subset, lines in {"all": np.arange(len(own.words)), **self._thirds}.items():
+            before, after = (matrix[lines] for matrix in pair.matrices)
+            for test, value in compare(pair.formula, before, after, higher_is_better).items():
+                yield _Score(subset, test, value, control)
+
+    def _of_text(self, words: list[str], prepared: list[str]) -> dict[str, float]:
+        if self._name != self._measured.all_tests or not self._measured.has_subwords:
+            return lexical_diversity(words)
+        counts = self._measured.subword_counts(prepared)
+        return lexical_diversity(words) | self._by_decile("tokens", counts)
+
+    def _by_decile(self, what: str, counts: Indices) -> dict[str, float]:
+        sums = np.bincount(deciles(self._measured.token_counts), counts, DECILES)
+        return {f"{what}_decile{number}": value for number, value in enumerate(sums.tolist(), 1)}
+
+    def _of_models(self, name: str, seed: int) -> dict[str, float]:
+        """Return the size of what made an output, and the weights that it was trained with."""
+        output = self._experiment.outputs[name]
+        records = [self._measured.records[model, seed] for model in output.models]
+        values: dict[str, float] = {}
+        if not output.outside:  # or else its size is not known
+            values["parameters"] = sum(record.parameters for record in records)
+        if (model := self._experiment.models.get(output.producer)) and name in model.targets:
+            if model.loss.entropy_alpha:
+                values["alpha"] = model.loss.entropy_alpha
+            if weights := records[0].weightings.get(model.targets[name].decoder):
+                values |= {"T": weights.temperature} if weights.temperature else {}
+                values |= {"delta": weights.delta, "min_weight": weights.smallest}
+                values |= {"max_weight": weights.largest}
+        return values
+
+
+def _plain(values: Mapping[str, float]) -> Iterator[_Score]:
+    return (_Score("all", metric, value) for metric, value in values.items())

@@ -1,0 +1,84 @@
+"""What the report needs besides scores.tsv. Corpus text is apart, so the rest can be shared."""
+
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from longtail.corpus.cleaning import Fault
+from longtail.corpus.folder import CorpusCounts
+from longtail.corpus.formats import Row
+from longtail.evaluation.verdicts import Effect
+from longtail.provenance import Provenance
+from longtail.settings import Side
+from longtail.stored import Stored
+from longtail.study.lookups import Answers
+from longtail.study.schema import Study
+from longtail.text.folder import TextStatistics
+from longtail.training.records import TrainingRecord
+
+Claim = Literal["overall", "rare", "diversity", "size", "decoders", "memt", "compact"]
+
+
+class Finding(BaseModel):
+    """A claim, or one part of it, holds if the effect exceeds the floor."""
+
+    claim: Claim
+    variant: str = ""  # of BMTL
+    quantity: str
+    effect: Effect
+    floor: float = 0.0
+
+
+class Contrast(BaseModel):
+    """A system's gain over its control, in the metric's own direction."""
+
+    system: str
+    against: str
+    metric: str
+    higher_is_better: bool
+    effect: Effect
+
+
+class TrainingRun(BaseModel):
+    model: str
+    seed: int
+    record: TrainingRecord
+    provenance: Provenance
+
+
+class CorpusSummary(BaseModel):
+    counts: CorpusCounts
+    texts: dict[Side, TextStatistics]
+    provenance: Provenance  # with the hashes of its files
+    winners: dict[str, str]  # each system's chosen candidate
+    trainings: list[TrainingRun]
+    findings: list[Finding]
+    contrasts: list[Contrast] = Field(default_factory=list)
+    over_limit: list[str] = Field(default_factory=list)  # grids with no point within `max_loss`
+
+
+class Summary(Stored):
+    FORMAT: ClassVar[int] = 2  # format 1 has no contrasts and no answers
+
+    study: Study
+    corpora: dict[str, CorpusSummary]
+    provenance: Provenance  # of the scoring
+    answers: Answers = Field(default_factory=Answers)  # all that planning the study looked up
+
+
+class Example(BaseModel):
+    source: str
+    lines: dict[str, str]  # prepared words, by system
+    word: str
+    counts: dict[str, int]  # in training: of the word, then of those that Baseline-FT alone used
+
+
+class CorpusExamples(BaseModel):
+    dropped: dict[Fault, list[Row]]
+    rare_words: list[Example]
+    gained: int  # sentences where every weighted system has a rare word that Baseline-FT misses
+    lost: int  # and the reverse
+
+
+class Examples(Stored):
+    corpora: dict[str, CorpusExamples]

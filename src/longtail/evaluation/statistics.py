@@ -1,0 +1,109 @@
+"""Any metric's statistics as a matrix with a row for each sentence, so that subsets are sums."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from longtail.errors import LongtailError
+from longtail.evaluation.bleu import bleu_of
+from longtail.evaluation.metrics import Measurement
+from longtail.evaluation.texts import Texts
+
+Rows = Sequence[Sequence[float]] | Sequence[Mapping[str, Sequence[float]]]
+Matrix = Any  # [sentences, statistics]; a NumPy array, or a sparse one for counts by word
+Formula = Callable[[NDArray[Any]], NDArray[np.float64]]  # from sums [..., statistics] to scores
+
+
+class SentenceMetric(Protocol):
+    """What this package needs of `longtail.Metric`."""
+
+    def statistics(self, texts: Texts) -> Rows: ...
+    def score(self, total: NDArray[Any]) -> float: ...
+    def signature(self, texts: Texts) -> str: ...
+
+
+class Aligned(NamedTuple):
+    """The statistics of several outputs, in matrices whose columns mean the same."""
+
+    matrices: list[Matrix]
+    score_of_sum: Callable[[NDArray[Any]], float]
+    formula: Formula
+
+    def score(self, output: int = 0, lines: NDArray[Any] | None = None) -> float:
+        matrix = self.matrices[output]
+        return float(self.score_of_sum((matrix if lines is None else matrix[lines]).sum(0)))
+
+
+def measure(texts: Texts, metrics: Mapping[str, SentenceMetric]) -> Measurement:
+    """Return the statistics of the three standard metrics, and of these."""
+    measurement = texts.standard
+    for name, metric in metrics.items():
+        measurement.statistics[name] = _checked(name, metric.statistics(texts), len(texts.outputs))
+        measurement.signatures[name] = metric.signature(texts)
+    return measurement
+
+
+def align(name: str, metric: SentenceMetric, outputs: Sequence[Measurement]) -> Aligned:
+    all_rows: list[Any] = [measurement.statistics[name] for measurement in outputs]
+    if isinstance(all_rows[0][0], Mapping):
+        return _by_word(metric, all_rows)
+    matrices = [np.array(rows) for rows in all_rows]
+    if name in ("bleu", "multi_bleu"):  # the same formula, for all the sums at once
+        return Aligned(matrices, metric.score, partial(bleu_of, name))
+    return Aligned(matrices, metric.score, _for_each_sum(metric.score))
+
+
+def _by_word(metric: SentenceMetric, all_rows: list[list[dict[str, list[float]]]]) -> Aligned:
+    words = {word: own for rows in all_rows for row in rows for word, own in row.items()}
+    width = len(next(iter(words.values()), [0]))
+    first_columns = {word: number * width for number, word in enumerate(words)}
+
+    def matrix(rows: list[dict[str, list[float]]]) -> Matrix:
+        values = [value for row in rows for own in row.values() for value in own]
+        columns = [first_columns[word] + n for row in rows for word in row for n in range(width)]
+        starts = np.cumsum([0, *(width * len(row) for row in rows)])
+        shape = len(rows), width * max(len(words), 1)
+        return csr_array((np.array(values, float), np.array(columns, int), starts), shape=shape)
+
+    def score(total: NDArray[Any]) -> float:
+        by_word = total.reshape(-1, width)
+        return metric.score(by_word[by_word.any(1)])
+
+    return Aligned(list(map(matrix, all_rows)), score, _for_each_sum(score))
+
+
+def _for_each_sum(score: Callable[[NDArray[Any]], float]) -> Formula:
+    # NumPy would cut every score down to an integer if the first happened to be one.
+    return lambda sums: np.apply_along_axis(lambda total: float(score(total)), -1, sums)
+
+
+def _checked(name: str, rows: Rows, sentences: int) -> list[Any]:
+    """Return the rows as plain lists, or say what is wrong with them."""
+    lengths = set()
+
+    def numbers(values: Any) -> list[float]:
+        array = np.atleast_1d(np.asarray(values) + 0)  # adding turns booleans into counts
+        if array.ndim > 1 or not np.isfinite(array).all():
+            raise ValueError
+        lengths.add(len(array))
+        return list(array.tolist())
+
+    try:
+        plain = [
+            {key: numbers(own) for key, own in row.items()}
+            if isinstance(row, Mapping)
+            else numbers(row)
+            for row in rows
+        ]
+    except (TypeError, ValueError):
+        plain = []
+    if len(plain) != sentences or len(lengths) > 1 or len(set(map(type, plain))) > 1:
+        raise LongtailError(
+            f"the statistics of the metric '{name}' must be {sentences:,} lists of finite numbers, "
+            "one for each sentence and all of one length"
+        )
+    return plain

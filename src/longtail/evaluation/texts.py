@@ -1,0 +1,65 @@
+"""The texts that a metric is given."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from longtail.errors import LongtailError
+from longtail.evaluation.metrics import Measurement, References, Scorer
+from longtail.evaluation.settings import bleu_tokeniser
+
+
+@dataclass
+class Texts:
+    """One system's raw translations of one set, with all that they can be compared with."""
+
+    outputs: Sequence[str]
+    scorer: Scorer
+    given_sources: Sequence[str] | None = None
+    given_counts: Counter[str] | None = None
+    recase: Callable[[str], str] = str  # gives tokenised text the casing that training had
+
+    @property
+    def references(self) -> References:
+        """Each reference has a line for every output."""
+        return self.scorer.references
+
+    @property
+    def language(self) -> str:
+        return self.scorer.language
+
+    @property
+    def lowercase(self) -> bool:
+        """True if the study ignores case."""
+        return self.scorer.lowercase
+
+    @property
+    def sources(self) -> Sequence[str]:
+        if self.given_sources is None:
+            raise LongtailError("this metric needs the source text")
+        return self.given_sources
+
+    @property
+    def training_counts(self) -> Counter[str]:
+        """How often each of `training_words` occurs in the training targets."""
+        if self.given_counts is None:
+            raise LongtailError("this metric needs the training text")
+        return self.given_counts
+
+    def training_words(self, line: str) -> list[str]:
+        """Split a raw line into words in the way that the training targets were split."""
+        return self.recase(self.scorer.words([line])[0]).split()
+
+    @property
+    def bleu_tokeniser(self) -> str:
+        return bleu_tokeniser(self.language)
+
+    def bleu_words(self, line: str) -> list[str]:
+        """Split a raw line into the words that sacreBLEU's BLEU sees."""
+        return self.scorer.bleu_words(line)
+
+    @cached_property
+    def standard(self) -> Measurement:
+        """The statistics of BLEU, multi-bleu and chrF."""
+        return self.scorer.measure(self.outputs)

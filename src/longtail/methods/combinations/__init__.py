@@ -1,0 +1,1 @@
+"""The built-in combinations. A new file here is a new combination."""

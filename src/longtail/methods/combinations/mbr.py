@@ -1,0 +1,17 @@
+"""Minimum Bayes risk: choose the translation that agrees best with the others."""
+
+from collections.abc import Sequence
+
+from longtail.methods.combination import Combination, DevSet, Row
+
+
+class Mbr(Combination):
+    _language: str
+
+    def tune(self, dev: DevSet) -> None:
+        self._language = dev.language
+
+    def combine(self, rows: Sequence[Row]) -> list[str]:
+        from longtail.combination.mbr import consensus  # planning a study needs no sacreBLEU
+
+        return [consensus(row, self._language) for row in rows]

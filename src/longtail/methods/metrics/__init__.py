@@ -1,0 +1,1 @@
+"""The built-in metrics. A new file here is a new metric."""

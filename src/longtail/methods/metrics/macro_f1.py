@@ -1,0 +1,39 @@
+"""MacroF1 (Gowda et al. 2021), in which a rare word counts as much as a common one."""
+
+from collections import Counter
+from typing import Any
+
+from numpy.typing import NDArray
+
+from longtail.evaluation.statistics import Rows
+from longtail.evaluation.texts import Texts
+from longtail.methods.metric import Metric
+
+
+class MacroF1(Metric):
+    """The mean F1 over all word types in the outputs or the first reference, in percent.
+
+    Words are those that BLEU sees, and they match only within their own sentence.
+    """
+
+    def statistics(self, texts: Texts) -> Rows:
+        rows = []
+        for output, reference in zip(texts.outputs, texts.references[0], strict=True):
+            made, wanted = Counter(texts.bleu_words(output)), Counter(texts.bleu_words(reference))
+            rows.append(
+                {
+                    word: [min(made[word], wanted[word]), made[word] + wanted[word]]
+                    for word in made | wanted
+                }
+            )
+        return rows
+
+    def score(self, total: NDArray[Any]) -> float:
+        if not len(total):
+            return 0.0
+        matches, made_and_wanted = total.T
+        return float(100 * (2 * matches / made_and_wanted).mean())
+
+    def signature(self, texts: Texts) -> str:
+        case = "lc" if texts.lowercase else "mixed"
+        return f"nrefs:1|case:{case}|tok:{texts.bleu_tokeniser}"

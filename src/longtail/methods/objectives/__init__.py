@@ -1,0 +1,1 @@
+"""The built-in objectives. A new file here is a new objective."""

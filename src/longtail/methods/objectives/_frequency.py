@@ -1,0 +1,51 @@
+"""What the frequency weights of "Token-level Adaptive Training" share.
+
+Their formulas are in training/weights.py, which `longtail weights` and Figure 1 use too.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from longtail.methods.objective import Objective
+from longtail.settings import Fraction
+from longtail.training.settings import Loss, WeightForm, Weighting
+
+if TYPE_CHECKING:
+    from longtail.training.corpus import TrainingCorpus
+    from longtail.training.weights import TokenWeights
+
+
+class FrequencyWeights(Objective):
+    FORM: ClassVar[WeightForm]
+
+    temperature: PositiveFloat | None = Field(None, alias="T")
+    delta: PositiveFloat | None = None  # T is solved from this, if it is given
+    weight_dropout: Fraction = 0.0  # the chance that a position's weight falls back to 1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.weighting  # it refuses T together with delta, and so on
+        return self
+
+    @property
+    def weighting(self) -> Weighting:
+        given = {"form": self.FORM, "T": self.temperature, "delta": self.delta}
+        return Weighting.model_validate(given)
+
+    def token_weights(self, corpus: TrainingCorpus) -> list[float]:
+        return self._solve(corpus).weights
+
+    def solved_settings(self, corpus: TrainingCorpus) -> dict[str, float]:
+        temperature = self._solve(corpus).summary.temperature
+        return {"T": temperature} if temperature else {}
+
+    def fused_terms(self) -> Loss:
+        return Loss(weight_dropout=self.weight_dropout)
+
+    def _solve(self, corpus: TrainingCorpus) -> TokenWeights:
+        from longtail.training.weights import TokenWeights  # planning a study needs no NumPy
+
+        return TokenWeights.of(corpus.target.counts(corpus.vocabulary_size), self.weighting)

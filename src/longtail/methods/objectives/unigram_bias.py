@@ -1,0 +1,16 @@
+"""The unigram bias (Meister et al. 2023): a model starts out knowing the subwords' frequencies."""
+
+from typing import Any, ClassVar
+
+from longtail.methods.objective import Objective
+from longtail.models.interface import Decoder
+from longtail.training.corpus import TrainingCorpus
+
+
+class UnigramBias(Objective):
+    """The output layer's bias starts at the log unigram probabilities, and is then trained."""
+
+    MODEL: ClassVar[dict[str, Any]] = {"output_bias": True}
+
+    def initialise(self, decoder: Decoder, corpus: TrainingCorpus) -> None:
+        decoder.projection.bias.copy_(corpus.log_frequencies)

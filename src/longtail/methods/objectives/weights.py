@@ -1,0 +1,52 @@
+"""Token weights from a file, such as `longtail weights` writes."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+
+from longtail.corpus.parts import UserPath
+from longtail.errors import LongtailError
+from longtail.methods.objective import Objective
+from longtail.settings import Fraction
+from longtail.training.settings import Loss
+from longtail.training.weight_file import read_weight_file
+
+if TYPE_CHECKING:
+    from longtail.training.corpus import TrainingCorpus
+
+log = logging.getLogger(__name__)
+
+_WORD_START = "▁"
+
+
+class WeightFile(Objective):
+    """Each line has a token first and its weight last. Every other subword weighs 1."""
+
+    file: UserPath
+    weight_dropout: Fraction = 0.0
+
+    def token_weights(self, corpus: TrainingCorpus) -> list[float]:
+        given, pieces = read_weight_file(self.file), corpus.vocabulary.pieces
+        ids = {piece: number for number, piece in enumerate(pieces)}
+        if not any(_WORD_START in token for token in given):
+            # The file holds plain words, so "dog" means the word, and not the end of "bulldog".
+            ids |= {piece[1:]: ids[piece] for piece in pieces if piece.startswith(_WORD_START)}
+
+        lacking = [token for token in given if token not in ids]
+        if len(lacking) == len(given):
+            raise LongtailError(
+                f"{self.file}: the vocabulary has none of its {len(given):,} tokens"
+            )
+        if lacking:
+            log.warning(
+                "warning: %s: the vocabulary lacks %d of its %d tokens, such as '%s'",
+                *(self.file, len(lacking), len(given), lacking[0]),
+            )
+        weights = [1.0] * len(pieces)
+        for token in given.keys() & ids.keys():
+            weights[ids[token]] = given[token]
+        return weights
+
+    def fused_terms(self) -> Loss:
+        return Loss(weight_dropout=self.weight_dropout)

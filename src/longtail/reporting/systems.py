@@ -1,0 +1,91 @@
+"""The tables that every study has, whatever its systems: scores, verdicts and grids."""
+
+from collections.abc import Iterator
+
+from longtail.evaluation.rarity import THIRDS
+from longtail.evaluation.verdicts import CONFIDENCE
+from longtail.reporting.results import Results, Where, mean_and_spread, metric_label
+from longtail.reporting.table import Column, Table
+
+_DIVERSITY = {"ttr": ("TTR (%)", 100, 2), "hdd": ("HD-D", 1, 3), "mtld": ("MTLD", 1, 1)}
+
+
+def system_tables(results: Results) -> Iterator[Table]:
+    tables = (_scores(results), verdicts_table(results), _grids(results))
+    return (table for table in tables if table.rows)
+
+
+def verdicts_table(results: Results, own_only: bool = False) -> Table:
+    """With `own_only`, the presets' systems are left out."""
+    rows = []
+    for corpus, summary in results.summary.corpora.items():
+        own_systems = results.plan.experiments[corpus].own_systems
+        for contrast in summary.contrasts:
+            if own_only and contrast.system not in own_systems:
+                continue
+            effect, mark = contrast.effect, results.unequal_mark(corpus, contrast.system)
+            verdict = effect.labelled(effect.verdict(0, contrast.higher_is_better))
+            labels = [
+                corpus,
+                contrast.system,
+                contrast.against,
+                verdict,
+                metric_label(contrast.metric),
+            ]
+            interval = f"{effect.low:+z.2f} to {effect.high:+z.2f}"
+            rows.append([*labels, f"{effect.mean:+z.2f}{mark}", interval, str(effect.seeds)])
+    titles = ("Corpus", "System", "Control", "Beats it", "Metric", "Change", "Interval", "Seeds")
+    caption = (
+        "Each system against its control, on the test data. The claim that it is better is "
+        f"supported if the {CONFIDENCE:.0%} interval lies on the better side of 0, and "
+        "contradicted if it lies on the worse. The interval takes in the seeds and the test set. "
+        "It is the test set's alone with (test set), where no training lies between the two, and "
+        "with (one seed), where another seed may give another verdict."
+    )
+    note = results.unequal_note([row[1] for row in rows])
+    return Table("verdicts", caption + note, list(map(Column, titles)), rows, 5)
+
+
+def _scores(results: Results) -> Table:
+    metrics, rows = results.shown_metrics, []
+    for corpus, experiment in results.plan.experiments.items():
+        for name in dict.fromkeys([*experiment.corpus.test, experiment.corpus.all_tests]):
+            where = Where(corpus, name)
+            for system in experiment.systems:
+                values = [results.get(where, system, metric) for metric in metrics]
+                values += [
+                    results.get(where._replace(subset=t), system, metrics[0]) for t in THIRDS
+                ]
+                diversity = [
+                    mean_and_spread(scale * results.get(where, system, metric), digits)
+                    for metric, (_, scale, digits) in _DIVERSITY.items()
+                ]
+                rows.append([corpus, name, system, *map(mean_and_spread, values), *diversity])
+    columns = [
+        *map(Column, ("Corpus", "Set", "System", *map(metric_label, metrics))),
+        *(Column(third.title(), f"{metric_label(metrics[0])} by rarity") for third in THIRDS),
+        *(Column(title, "Diversity") for title, _, _ in _DIVERSITY.values()),
+    ]
+    caption = "Every system on each test set. Low is the third with the rarest tokens."
+    return Table("systems", f"{caption} {results.seeds_note}", columns, rows, 3)
+
+
+def _grids(results: Results) -> Table:
+    experiments = results.plan.experiments
+    grids = [
+        (corpus, name, system)
+        for corpus, experiment in experiments.items()
+        for name, system in experiment.systems.items()
+        if len(system.candidates) > 1
+    ]
+    deciding = (m for *_, own in grids for m in (own.choose_by or own.metric, *own.max_loss))
+    metrics, rows = list(dict.fromkeys(deciding)), []
+    for corpus, name, system in grids:
+        for candidate, point in system.points.items():
+            mark = "†" if results.summary.corpora[corpus].winners[name] == candidate else ""
+            setting = ", ".join(f"{key} = {value}" for key, value in point.items())
+            scores = (results.get(Where(corpus, "dev"), candidate, metric) for metric in metrics)
+            rows.append([corpus, name, setting + mark, *map(mean_and_spread, scores)])
+    columns = list(map(Column, ("Corpus", "System", "Point", *map(metric_label, metrics))))
+    caption = "The points of each grid on the dev set. †: chosen, and reported on the test sets."
+    return Table("grids", f"{caption} {results.seeds_note}", columns, rows, 3)

@@ -1,0 +1,83 @@
+"""Encode training pairs with the casing and subwords of an existing model."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from longtail.corpus.cleaning import Cleaner
+from longtail.corpus.files import raw_text
+from longtail.corpus.formats import Row
+from longtail.corpus.readers import Reader
+from longtail.errors import LongtailError
+from longtail.lines import read_lines, write_lines
+from longtail.parallel import ordered_map
+from longtail.settings import SIDES, Side
+from longtail.steps.resources import Resources
+from longtail.study.jobs import EncodeJob
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.text.processor import TextProcessor
+
+log = logging.getLogger(__name__)
+
+
+def run(job: EncodeJob, output: Path, resources: Resources) -> None:
+    """The output is laid out as a model folder is, with the encoded text beside each vocabulary."""
+    raw = {
+        side: {name: raw_text(job.corpus, name, side) for name in ("train", "dev")}
+        for side in SIDES
+    }
+    if job.parts:
+        for side, path in _write_own_pairs(job, output).items():
+            raw[side]["train"] = path
+    places = {
+        "source": {output / "source": job.source},
+        "target": {output / "target" / name: folder for name, folder in job.targets.items()},
+    }
+    words = output / "words.partial"
+    for side in SIDES:
+        processor = _processor(job, side)
+        processor.save(output / side)
+        for name, path in raw[side].items():
+            write_lines(words, ordered_map(processor.prepare, read_lines(path), resources.threads))
+            for place, folder in places[side].items():
+                (vocabulary := Vocabulary.load(folder)).save(place)
+                encoded = EncodedText.encode(read_lines(words), vocabulary, resources.threads)
+                encoded.save(place, f"{name}.{side}")
+    words.unlink()
+
+
+def _processor(job: EncodeJob, side: Side) -> TextProcessor:
+    processor, language = TextProcessor.load(job.texts[side]), job.languages[SIDES.index(side)]
+    if (processor.language, processor.casing) != (language, job.casing):
+        log.warning(
+            "warning: %s prepares text as %s with 'casing: %s', and the corpus is %s with '%s'",
+            *(job.texts[side], processor.language, processor.casing, language, job.casing),
+        )
+    return processor
+
+
+def _write_own_pairs(job: EncodeJob, output: Path) -> dict[Side, Path]:
+    """Clean the pairs as the corpus's own were, which drops any that leak a dev or test source."""
+    reader = Reader(job.languages, job.downloads)
+
+    def pairs() -> Iterator[Row]:
+        for part in job.parts or ():
+            for source, *targets in reader.rows(part):
+                yield from ((source, target) for target in targets)
+
+    held_out = (
+        line for name in job.sets for line in read_lines(raw_text(job.corpus, name, "source"))
+    )
+    cleaner, kept = Cleaner(job.cleaning, held_out), 0
+    files = {side: raw_text(output, "train", side) for side in SIDES}
+    with files["source"].open("wb") as sources, files["target"].open("wb") as targets:
+        for source, target in cleaner.clean(pairs()):
+            sources.write(f"{source}\n".encode())
+            targets.write(f"{target}\n".encode())
+            kept += 1
+    dropped = ", ".join(f"{count:,} {fault}" for fault, count in cleaner.dropped.items())
+    if not kept:
+        raise LongtailError(f"no training pair is left after cleaning ({dropped})")
+    log.info("kept %d pairs; dropped %s", kept, dropped)
+    return files

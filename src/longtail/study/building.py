@@ -1,0 +1,260 @@
+"""One point of a system, turned into the model, search or other job that translates for it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from longtail.corpus.parts import Part
+from longtail.decoding.settings import PAPER_SEARCH
+from longtail.methods import combination
+from longtail.methods.decoding import Decoding
+from longtail.methods.naming import NamedMethod
+from longtail.methods.objective import Objective
+from longtail.methods.objectives._frequency import FrequencyWeights
+from longtail.study import forms, recipes
+from longtail.study.experiment import (
+    Combination,
+    Dataset,
+    Experiment,
+    Member,
+    PlannedModel,
+    PlannedSearch,
+    PlannedVocabulary,
+    StoredVocabulary,
+)
+from longtail.study.faults import at
+from longtail.study.grids import Point
+from longtail.study.lookups import Lookups
+from longtail.study.recipes import overlay
+from longtail.study.sources import Sources, names_in
+from longtail.subwords.settings import Bpe
+
+# A system has one row in the tables, or one for each decoder. These are the outputs of one point,
+# by what the row's name adds to the system's: nothing, or such as "-bpe1000".
+Outputs = dict[str, str]
+
+_MAY_CHANGE_IN_FINE_TUNING = {"dropout", "attention_dropout", "activation_dropout", "output_bias"}
+
+
+class Builder:
+    """Adds one point to an experiment. The systems that it names must be there already."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        lookups: Lookups,
+        rows: Mapping[str, list[str]],
+        system: str,
+        point: Point,
+    ) -> None:
+        self._experiment, self._lookups = experiment, lookups
+        self._keys: dict[str, Any] = point.keys
+        self._name, self._model_name = point.name(system), point.name(system, with_search=False)
+        self._sources = Sources(experiment, lookups, rows, self._keys.get("seeds"))
+
+    def build(self) -> Outputs:
+        builders = {
+            forms.FromNothing: self._from_nothing,
+            forms.FineTuned: self._fine_tuned,
+            forms.Searched: self._searched,
+            forms.Combined: self._combined,
+            forms.Outside: self._outside,
+        }
+        outputs = builders[forms.form_of(self._keys)]()
+        for name in (self._name, self._model_name, *outputs.values()):
+            self._experiment.awaits[name] = tuple(dict.fromkeys(self._sources.awaits))
+        return outputs
+
+    def _from_nothing(self) -> Outputs:
+        model = self._keys.get("model")
+        is_cgru = isinstance(model, Mapping) and str(model.get("architecture")) == "cgru"
+        defaults = {
+            "model": {"architecture": "transformer"},
+            "training": recipes.ADAPTIVE_TRAINING,
+            "search": dict(PAPER_SEARCH["cgru" if is_cgru else "transformer"]),
+        }
+        system = forms.FromNothing.model_validate(self._over(defaults))
+        bpe = system.bpe
+        source = Bpe.of("source", bpe.source or bpe.size, bpe.unit, bpe.joint)
+        targets = [
+            Bpe.of("target", size, bpe.unit, bpe.joint) for size in bpe.decoders or [bpe.size]
+        ]
+        by_row = {f"-{own.decoder}" if bpe.decoders else "": own for own in targets}
+        return self._add_model(self._planned_model(system, source, by_row))
+
+    def _fine_tuned(self) -> Outputs:
+        with at("from"):
+            searches = self._sources.searches_of(str(self._keys["from"]), to_train=True)
+        inherited = next(iter(searches.values()))
+        origin = inherited.members[0]
+        parent = self._experiment.models[origin.model] if origin.model else None
+        architecture = (
+            parent.architecture if parent else self._sources.card(self._keys["from"]).architecture
+        )
+        training = dict(parent.training) if parent else recipes.ADAPTIVE_TRAINING
+        defaults = self._inherited(inherited) | {
+            "model": dict(architecture),
+            "training": overlay(training, recipes.FINE_TUNING),
+            "checkpoint": origin.checkpoint,
+        }
+        system = forms.FineTuned.model_validate(self._over(defaults))
+        changed = {key for key, value in system.model if value != getattr(architecture, key, None)}
+        if fixed := sorted(changed - _MAY_CHANGE_IN_FINE_TUNING):
+            with at("model"):
+                raise ValueError(f"'{fixed[0]}' cannot differ from that of '{system.origin}'")
+
+        targets = {row: search.members[0].target for row, search in searches.items()}
+        model = self._planned_model(system, origin.source, targets)
+        model = replace(model, start=origin.model, start_folder=None if parent else system.origin)
+        if parent and (origin.checkpoint == "best") != (model.checkpoint == "best"):
+            model = replace(
+                model, start_checkpoint="best" if origin.checkpoint == "best" else "last"
+            )
+        if system.train or isinstance(origin.source, StoredVocabulary):
+            model = replace(
+                model, dataset=self._dataset(origin.source, [*targets.values()], system.train)
+            )
+        return self._add_model(model)
+
+    def _planned_model(
+        self,
+        system: forms.Trained,
+        source: PlannedVocabulary,
+        targets: Mapping[str, PlannedVocabulary],
+    ) -> PlannedModel:
+        if system.loss_weights and len(system.loss_weights) != len(targets):
+            raise ValueError(f"'loss_weights' needs one for each of {len(targets)} decoders")
+        named, objective = None, Objective()
+        if system.objective:
+            with at("objective"):
+                named, objective = self._lookups.method(Objective, system.objective)
+        fields = type(system.model).model_fields
+        needed = {key: value for key, value in objective.MODEL.items() if key in fields}
+        return PlannedModel(
+            architecture=system.model.model_copy(update=needed),
+            training=system.training,
+            source=source,
+            targets={self._model_name + row: own for row, own in targets.items()},
+            checkpoint=system.checkpoint or "last",
+            search=system.search,
+            seeds=self._own_seeds(system),
+            weighting=objective.weighting if isinstance(objective, FrequencyWeights) else None,
+            loss=objective.fused_terms().model_copy(update={"shares": system.loss_weights}),
+            selection=system.selection,
+            token_weights=named if objective.defines("token_weights") else None,
+            objective=named if objective.runs_in_training() else None,
+            decoding=self._decoding(system.decoding),
+        )
+
+    def _add_model(self, model: PlannedModel) -> Outputs:
+        rows = {name.removeprefix(self._model_name): own for name, own in model.targets.items()}
+        if self._name == self._model_name:
+            self._experiment.add_model(self._name, model)
+            return {row: self._name + row for row in rows}
+
+        # The grid is over searches too, and those share one model.
+        earlier = self._experiment.models.get(self._model_name)
+        searching = {
+            "search": model.search,
+            "checkpoint": model.checkpoint,
+            "decoding": model.decoding,
+            "start_checkpoint": model.start_checkpoint,
+        }
+        if not earlier or replace(earlier, **searching) != model:  # type: ignore[arg-type]
+            self._experiment.add_model(self._model_name, model, translates=False)
+        for row, target in rows.items():
+            member = Member(model.source, target, self._model_name, model.checkpoint, model.dataset)
+            search = PlannedSearch((member,), model.search, model.decoding, model.seeds)
+            self._experiment.add_search(self._name + row, search)
+        return {row: self._name + row for row in rows}
+
+    def _searched(self) -> Outputs:
+        with at("models"):
+            found = [self._sources.one_search(name) for name in names_in(self._keys["models"])]
+            members = [member for search in found for member in search.members]
+            learnt = {(m.source, m.target) for m in members if isinstance(m.target, Bpe)}
+            if not members or len(learnt) > 1:
+                raise ValueError("needs models with the same 'bpe'; use 'combine' for others")
+        defaults = self._inherited(found[0])
+        if len(found) > 1:
+            defaults.pop("decoding", None)
+        system = forms.Searched.model_validate(self._over(defaults))
+        if system.checkpoint:
+            members = [replace(member, checkpoint=system.checkpoint) for member in members]
+        first, decoding = members[0], self._decoding(system.decoding)
+        if decoding and not first.model:  # a way of decoding may look at the training data
+            members[0] = replace(first, dataset=self._dataset(first.source, [first.target], None))
+        search = PlannedSearch(tuple(members), system.search, decoding, self._own_seeds(system))
+        self._experiment.add_search(self._name, search)
+        return {"": self._name}
+
+    def _combined(self) -> Outputs:
+        own = {
+            key: value for key, value in self._keys.items() if key in forms.Combined.model_fields
+        }
+        system = forms.Combined.model_validate(own)
+        with at("combine"):
+            inputs = tuple(
+                self._sources.winner(self._sources.one_row(name)) for name in system.combine
+            )
+        settings = {key: value for key, value in self._keys.items() if key not in own}
+        named, method = self._lookups.method(
+            combination.Combination, settings | {"use": system.use}
+        )
+        wanted = method.wanted_language_model()
+        language_model = str(wanted) if isinstance(wanted, Path) else wanted
+        planned = Combination(named.use, inputs, named, language_model)
+        self._experiment.add_combination(self._name, planned, self._own_seeds(system))
+        return {"": self._name}
+
+    def _outside(self) -> Outputs:
+        system = forms.Outside.model_validate(self._keys)
+        self._experiment.add_outside(self._name, system.translations, self._own_seeds(system))
+        return {"": self._name}
+
+    def _over(self, defaults: Mapping[str, Any]) -> Any:
+        """Lay the system's keys over defaults. A key with nothing under it keeps its default."""
+        given = {k: v for k, v in self._keys.items() if v is not None or k == "decoding"}
+        return overlay(defaults, given)
+
+    def _inherited(self, search: PlannedSearch) -> dict[str, Any]:
+        keys: dict[str, Any] = {"search": dict(search.search)}
+        if search.decoding:
+            keys["decoding"] = {"use": search.decoding.use, **search.decoding.settings}
+        return keys
+
+    def _decoding(self, keys: Mapping[str, Any] | None) -> NamedMethod | None:
+        with at("decoding"):
+            return self._lookups.method(Decoding, keys)[0] if keys else None
+
+    def _own_seeds(self, system: forms.AnySystem) -> tuple[int, ...]:
+        with at("seeds"):
+            if stray := set(system.seeds or ()) - set(self._sources.seeds):
+                raise ValueError(
+                    f"{stray.pop()} is not a seed of the study and of all that this builds on"
+                )
+            if not self._sources.seeds:
+                raise ValueError("the systems that this one builds on have no seed in common")
+        return system.seeds or self._sources.seeds
+
+    def _dataset(
+        self,
+        source: PlannedVocabulary,
+        targets: list[PlannedVocabulary],
+        parts: tuple[Part, ...] | None,
+    ) -> str:
+        """Return the name of a dataset, which systems on the same pairs and subwords share."""
+        datasets, wanted = (
+            self._experiment.datasets,
+            Dataset(source, tuple(targets), parts, self._sources.first_seed),
+        )
+        # Which datasets are alike may change when a grid is decided, and their names must not.
+        shareable = (name for name in datasets if not self._experiment.awaits.get(name))
+        alike = [
+            name for name in shareable if datasets[name] == wanted and not self._sources.awaits
+        ]
+        if alike:
+            return alike[0]
+        datasets[self._model_name] = wanted
+        return self._model_name

@@ -1,0 +1,36 @@
+"""Faults that are found while a study is planned, with the keys at which they lie."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from longtail.errors import LongtailError
+
+
+class PlanError(LongtailError):
+    """Loading a study turns its keys into a file and a line."""
+
+    def __init__(self, details: list[ErrorDetails]) -> None:
+        lines = (f"{'.'.join(map(str, own['loc']))}: {own['msg']}" for own in details)
+        super().__init__("\n".join(lines))
+        self.details = details
+
+
+@contextmanager
+def at(*keys: str) -> Iterator[None]:
+    """Place under these keys any fault that the enclosed code finds."""
+    try:
+        yield
+    except PlanError as error:
+        details = error.details
+    except ValidationError as error:
+        details = error.errors()
+    except (ValueError, LongtailError) as error:
+        details = [ErrorDetails(type="value_error", loc=(), msg=str(error), input=None)]
+    else:
+        return
+    for own in details:
+        own["loc"] = (*keys, *own["loc"])
+    raise PlanError(details) from None

@@ -1,0 +1,121 @@
+"""The keys of one system under `systems:`. Its form follows from where its translations come from.
+
+These classes describe one point of a grid, once `like` and the recipes have been filled in.
+"""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from longtail.corpus.parts import TrainingPart
+from longtail.decoding.settings import Search
+from longtail.models.settings import Architecture
+from longtail.settings import Count, OneOrMore, Settings
+from longtail.study.faults import at
+from longtail.study.schema import Checkpoint, Seeds, SubwordSize
+from longtail.training.settings import Selection, Training
+
+
+def _with_use(given: Any) -> Any:
+    """A method's name alone stands for that method with its default settings."""
+    return {"use": given} if isinstance(given, str) else given
+
+
+MethodKeys = Annotated[dict[str, Any] | None, BeforeValidator(_with_use)]
+
+
+class Subwords(SubwordSize):
+    source: Count | None = None  # the size of the source's vocabulary, if it differs
+    decoders: OneOrMore[Count] | None = None  # a decoder for each of these sizes, as in BMTL
+
+
+class Choose(Settings):
+    """How the best point of a grid is found on the dev set."""
+
+    by: str | None = None
+    max_loss: dict[str, NonNegativeFloat] = Field(default_factory=dict)  # against the control
+
+
+class AnySystem(Settings):
+    like: str | None = None
+    against: str | None = None
+    seeds: Seeds | None = None
+    metric: str | None = None
+    choose: Choose = Choose()
+
+
+class _Searching(AnySystem):
+    checkpoint: Checkpoint | None = None
+    search: Search
+    decoding: MethodKeys = None
+
+
+class Trained(_Searching):
+    model: Architecture
+    training: Training
+    objective: MethodKeys = None
+    selection: Selection = "all"
+    loss_weights: tuple[PositiveFloat, ...] = ()  # one for each decoder
+
+
+class FromNothing(Trained):
+    bpe: Subwords = Subwords()
+
+
+class FineTuned(Trained):
+    origin: str = Field(alias="from")
+    train: OneOrMore[TrainingPart] | None = None
+
+
+class Searched(_Searching):
+    models: OneOrMore[str]
+
+
+class Combined(AnySystem):
+    """Any other keys are the settings of the combination."""
+
+    combine: OneOrMore[str] = Field(min_length=2)
+    use: str = "memt"
+
+
+class Outside(AnySystem):
+    translations: str
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if "{set}" not in self.translations:
+            raise ValueError(
+                "'translations' needs {set} in its path, for 'dev' and each test set's name"
+            )
+        return self
+
+
+_FORMS: dict[str, type[AnySystem]] = {
+    "from": FineTuned,
+    "models": Searched,
+    "combine": Combined,
+    "translations": Outside,
+}
+_MISPLACED = {
+    (FromNothing, "train"): "'train' goes with 'from'; to start from nothing, add it as a corpus",
+    (FineTuned, "bpe"): "takes no 'bpe', as it keeps the subwords of the model that it is 'from'",
+}
+
+
+def form_of(keys: Mapping[str, Any]) -> type[AnySystem]:
+    given = [key for key in _FORMS if keys.get(key) is not None]
+    if len(given) > 1:
+        raise ValueError(f"cannot have both '{given[0]}' and '{given[1]}'")
+    for key in keys.keys() - FromNothing.model_fields.keys() - {"train"}:
+        if not given and (near := difflib.get_close_matches(key.lower(), _FORMS, n=1, cutoff=0.75)):
+            with at(key):
+                raise ValueError(
+                    f"unknown key; did you mean '{near[0]}'?" if key != near[0] else "is empty"
+                )
+    form = _FORMS[given[0]] if given else FromNothing
+    for (misplaced_in, key), message in _MISPLACED.items():
+        if form is misplaced_in and key in keys:
+            raise ValueError(message)
+    return form

@@ -1,0 +1,171 @@
+"""The jobs that take a corpus from its files to encoded subwords."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from longtail.corpus.files import raw_text
+from longtail.corpus.parts import Download, TrainingPart
+from longtail.corpus.settings import Casing, Cleaning, Corpus
+from longtail.lines import outer_file
+from longtail.provenance import files_in
+from longtail.settings import SIDES, Side
+from longtail.study.jobs.data import vocabulary_folders
+from longtail.study.jobs.job import Job, Reads, choices_for, set_names
+from longtail.study.plan import Plan
+from longtail.subwords.settings import Bpe
+from longtail.subwords.vocabulary import VOCABULARY_FILE
+from longtail.text.folder import WORD_COUNTS_FILE, prepared_text, processor_files
+
+
+class DownloadJob(Job):
+    wanted: Download
+
+    @classmethod
+    def of(cls, plan: Plan, download: str) -> Self:
+        return cls(wanted=plan.downloads[download])
+
+
+class CorpusJob(Job):
+    PLACES = ("downloads",)
+
+    corpus: Corpus
+    downloads: Path = Path()
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str) -> Self:
+        given = plan.study.corpora[corpus]
+        own = Corpus(
+            **{key: getattr(given, key) for key in Corpus.model_fields.keys() - {"casing"}}
+        )
+        return cls(corpus=own, downloads=plan.study.downloads if own.downloads else Path())
+
+    @property
+    def inputs(self) -> list[Path]:
+        files = (file for part in self.corpus.parts for file in part.files)
+        given = [outer_file(file.path) for file in files if file.path]
+        return [*given, *(self.downloads / download.cached for download in self.corpus.downloads)]
+
+    @property
+    def reads(self) -> Reads:
+        return {f"file {path}": [path] for path in self.inputs}
+
+
+class TextJob(Job):
+    PLACES = ("corpus",)
+
+    corpus: Path
+    sets: tuple[str, ...]
+    side: Side
+    language: str
+    casing: Casing
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, side: Side) -> Self:
+        settings = plan.study.corpora[corpus]
+        return cls(
+            corpus=plan.layout.corpus(corpus),
+            sets=set_names(plan, corpus),
+            side=side,
+            language=settings.languages[SIDES.index(side)],
+            casing=settings.casing,
+        )
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.corpus]
+
+    @property
+    def reads(self) -> Reads:
+        names = ("train", *self.sets)
+        return {f"{name} text": [raw_text(self.corpus, name, self.side)] for name in names}
+
+
+class SubwordsJob(Job):
+    PLACES = ("texts",)
+
+    bpe: Bpe
+    texts: dict[Side, Path]
+    sets: tuple[str, ...]
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, vocabulary: str) -> Self:
+        bpe = plan.experiments[corpus].vocabularies[vocabulary]
+        texts = {side: plan.layout.text(corpus, side) for side in bpe.sides}
+        return cls(bpe=bpe, texts=texts, sets=set_names(plan, corpus))
+
+    @property
+    def inputs(self) -> list[Path]:
+        return list(self.texts.values())
+
+    @property
+    def reads(self) -> Reads:
+        folders, names = self.texts.values(), ("train", *self.sets)
+        texts = {f"{name} text": [prepared_text(f, name) for f in folders] for name in names}
+        return texts | {"word counts": [folder / WORD_COUNTS_FILE for folder in folders]}
+
+
+class EncodeJob(Job):
+    """Encodes training pairs, and the dev set, with the subwords of an existing model."""
+
+    PLACES = ("corpus", "texts", "source", "targets", "downloads")
+
+    corpus: Path
+    sets: tuple[str, ...]
+    texts: dict[Side, Path]
+    source: Path
+    targets: dict[str, Path]
+    languages: tuple[str, str]
+    casing: Casing
+    parts: tuple[TrainingPart, ...] | None = None  # or else the corpus's own training pairs
+    cleaning: Cleaning
+    downloads: Path
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, dataset: str) -> Self:
+        experiment = plan.experiments[corpus]
+        planned = experiment.datasets[dataset]
+        folders = vocabulary_folders(plan, corpus, planned.source, planned.targets, planned.seed)
+        fields = {
+            "corpus": plan.layout.corpus(corpus),
+            "sets": set_names(plan, corpus),
+            "languages": experiment.corpus.languages,
+            "casing": experiment.corpus.casing,
+            "parts": planned.parts,
+            "cleaning": experiment.corpus.cleaning,
+            "downloads": plan.study.downloads,
+            "choices": choices_for(plan, corpus, dataset),
+        }
+        return cls.model_validate(fields | folders._asdict())
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [
+            self.corpus,
+            *self.texts.values(),
+            self.source,
+            *self.targets.values(),
+            *self._files,
+        ]
+
+    @property
+    def reads(self) -> Reads:
+        names = self.sets if self.parts else ("train", *self.sets)
+        casing = (path for folder in self.texts.values() for path in processor_files(folder))
+        return {
+            "corpus": [raw_text(self.corpus, name, side) for name in names for side in SIDES],
+            "casing": files_in(casing),
+            "vocabularies": [
+                own / VOCABULARY_FILE for own in (self.source, *self.targets.values())
+            ],
+        } | {f"file {path}": [path] for path in self._files}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"decoders": list(self.targets)}
+
+    @property
+    def _files(self) -> list[Path]:
+        parts = self.parts or ()
+        given = [outer_file(file.path) for part in parts for file in part.files if file.path]
+        downloads = (own for part in parts for own in part.downloads(self.languages))
+        return [*given, *(self.downloads / download.cached for download in downloads)]

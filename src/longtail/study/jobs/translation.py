@@ -1,0 +1,233 @@
+"""The jobs that each write a folder of translations, and the language model that MEMT needs."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from longtail.combination.settings import Memt
+from longtail.corpus.files import raw_text, reference_files
+from longtail.decoding.settings import Search
+from longtail.errors import LongtailError
+from longtail.lines import outer_file
+from longtail.methods.combination import Combination
+from longtail.methods.decoding import Decoding
+from longtail.methods.naming import NamedMethod
+from longtail.models.files import model_files
+from longtail.provenance import files_in
+from longtail.study.experiment import Member, StoredVocabulary
+from longtail.study.jobs.data import data_folders, encoded_files
+from longtail.study.jobs.job import Job, Reads, choices_for, set_names
+from longtail.study.layout import Seed, fill_in, translation_file
+from longtail.study.plan import Plan
+
+
+class TranslateJob(Job):
+    PLACES = ("checkpoint", "corpus", "partners", "data")
+
+    checkpoint: Path
+    systems: dict[str, str]  # the name of each decoder's output
+    corpus: Path
+    sets: tuple[str, ...]
+    search: Search
+    partners: tuple[Path, ...] = ()  # the other models of an ensemble
+    partner_decoders: tuple[str, ...] | None = None
+    decoding: NamedMethod | None = None
+    data: dict[str, tuple[Path, Path]] | None = (
+        None  # by decoder, the pairs that `decoding` may read
+    )
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
+        experiment = plan.experiments[corpus]
+        own = (name for name, output in experiment.outputs.items() if output.producer == model)
+        searches = {name: search for name in own if (search := experiment.search_of(name))}
+        search = next(iter(searches.values()))  # a model's decoders differ in nothing else
+        first, *partners = search.members
+
+        def folder(member: Member) -> Path:
+            if member.model:
+                return plan.layout.model(corpus, member.model, seed) / member.checkpoint
+            assert isinstance(member.target, StoredVocabulary)
+            return fill_in(member.target.folder, corpus=corpus, seed=seed)
+
+        targets = {name: own.members[0].target for name, own in searches.items()}
+        data = None
+        if search.decoding:
+            found = data_folders(plan, corpus, first.source, targets.values(), first.dataset)
+            data = {decoder: (found.source, target) for decoder, target in found.targets.items()}
+        return cls(
+            checkpoint=folder(first),
+            systems={target.decoder: name for name, target in targets.items()},
+            corpus=plan.layout.corpus(corpus),
+            sets=set_names(plan, corpus),
+            search=search.search,
+            partners=tuple(map(folder, partners)),
+            partner_decoders=tuple(member.target.decoder for member in partners) or None,
+            decoding=search.decoding,
+            data=data,
+            choices=choices_for(plan, corpus, model),
+        )
+
+    @property
+    def inputs(self) -> list[Path]:
+        data = (folder for pair in (self.data or {}).values() for folder in pair)
+        return [self.checkpoint.parent, self.corpus, *self.partners, *data]
+
+    @property
+    def reads(self) -> Reads:
+        reads = {
+            "checkpoint": [
+                file for own in (self.checkpoint, *self.partners) for file in model_files(own)
+            ],
+            "source text": [raw_text(self.corpus, name, "source") for name in self.sets],
+        }
+        if self.decoding and self.data:
+            sources, targets = zip(*self.data.values(), strict=True)
+            reads["training data"] = [
+                *encoded_files("train.source", sources),
+                *encoded_files("train.target", targets),
+            ]
+            reads |= self.decoding.reads(Decoding)
+        return reads
+
+
+class OutsideJob(Job):
+    """Takes in another toolkit's translations."""
+
+    PLACES = ("corpus",)
+
+    system: str
+    files: dict[str, Path]  # by set
+    corpus: Path
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, system: str, seed: Seed) -> Self:
+        pattern = plan.experiments[corpus].outside[system]
+        files = {
+            n: fill_in(pattern, corpus=corpus, seed=seed, set=n) for n in set_names(plan, corpus)
+        }
+        return cls(system=system, files=files, corpus=plan.layout.corpus(corpus))
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files may be missing at first, since a set that is split off has yet to be made."""
+        return [self.corpus]
+
+    @property
+    def reads(self) -> Reads:
+        sources = [raw_text(self.corpus, name, "source") for name in self.files]
+        return {"source text": sources} | {
+            f"file {p}": [outer_file(p)] for p in self.files.values()
+        }
+
+    def check_files(self) -> None:
+        for name, path in self.files.items():
+            if not outer_file(path).is_file():
+                source = raw_text(self.corpus, name, "source")
+                raise LongtailError(
+                    f"{path}: no such file. The system '{self.system}' needs it to hold a "
+                    f"translation of each line of {source}"
+                )
+
+
+class LanguageModelJob(Job):
+    PLACES = ("corpus",)
+
+    corpus: Path
+    order: int
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, name: str = "language-model") -> Self:
+        order = plan.experiments[corpus].language_models[name]
+        return cls(corpus=plan.layout.corpus(corpus), order=order)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.corpus]
+
+    @property
+    def reads(self) -> Reads:
+        return {"training text": [raw_text(self.corpus, "train", "target")]}
+
+
+class JobOnTranslations(Job):
+    translations: dict[str, Path]  # the folder of each output
+    corpus: Path
+    sets: tuple[str, ...]
+    language: str
+    lowercase: bool
+
+    @staticmethod
+    def _fields(plan: Plan, corpus: str, seed: Seed, *names: str) -> dict[str, object]:
+        experiment = plan.experiments[corpus]
+        return {
+            "translations": {
+                name: plan.layout.translations(corpus, experiment.outputs[name].producer, seed)
+                for name in names
+            },
+            "corpus": plan.layout.corpus(corpus),
+            "sets": set_names(plan, corpus),
+            "language": experiment.corpus.languages[1],
+            "lowercase": experiment.corpus.casing == "lowercase",
+        }
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*self.translations.values(), self.corpus]
+
+    @property
+    def reads(self) -> Reads:
+        folders = self.translations.items()
+        files = [translation_file(f, system, name) for system, f in folders for name in self.sets]
+        return {"translations": files}
+
+
+class CombineJob(JobOnTranslations):
+    PLACES = ("translations", "corpus", "language_model", "memt", "combination")
+
+    system: str
+    memt: Memt | None = None  # if `combination` is unset, this means MEMT, and its absence MBR
+    language_model: Path | None = None  # the folder of a trained one, or an ARPA file
+    combination: NamedMethod | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, combination: str, seed: Seed) -> Self:
+        experiment = plan.experiments[corpus]
+        planned = experiment.combinations[combination]
+        fields = cls._fields(plan, corpus, seed, *planned.inputs) | {
+            "system": combination,
+            "combination": planned.named,
+            "choices": choices_for(plan, corpus, combination),
+        }
+        if planned.method == "memt":
+            fields["memt"] = planned.named.settings if planned.named else {}
+        for name, order in experiment.language_models.items():
+            if order == planned.language_model:
+                fields["language_model"] = plan.layout.language_model(corpus, name)
+        if isinstance(planned.language_model, str):
+            fields["language_model"] = planned.language_model
+        return cls.model_validate(fields)
+
+    @property
+    def method(self) -> NamedMethod:
+        if self.combination:
+            return self.combination
+        return (
+            NamedMethod(use="memt", settings=dict(self.memt))
+            if self.memt
+            else NamedMethod(use="mbr")
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"combination": self.method.model_dump(mode="json")}
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*super().inputs, *filter(None, [self.language_model])]
+
+    @property
+    def reads(self) -> Reads:
+        reads = super().reads | {"dev references": reference_files(self.corpus, "dev")}
+        if self.language_model:
+            reads["language model"] = files_in([self.language_model])
+        return reads | self.method.reads(Combination)

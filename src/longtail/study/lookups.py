@@ -1,0 +1,82 @@
+"""What planning has to look up outside the study file: methods, model folders and choices on dev.
+
+The answers are stored with a study's scores. So a report can be rebuilt on any machine, without the
+user's files, and without running any of their code.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from longtail.errors import LongtailError
+from longtail.methods.method import Method
+from longtail.methods.naming import Kind, NamedMethod, find_class, is_built_in
+from longtail.models.files import ModelCard, read_card
+from longtail.study.choosing import Choice
+from longtail.study.layout import Layout
+
+
+class Answers(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    winners: dict[str, dict[str, str]] = Field(default_factory=dict)  # by corpus and system
+    cards: dict[str, ModelCard] = Field(default_factory=dict)  # by model folder
+    list_settings: dict[str, list[str]] = Field(default_factory=dict)  # by a user's method
+
+
+class Lookups:
+    def __init__(self, layout: Layout | None = None, stored: Answers | None = None) -> None:
+        """With `stored` answers, nothing is read from disk."""
+        self._layout, self._reads_disk = layout, stored is None
+        self.answers = stored or Answers()
+
+    def winner(self, corpus: str, system: str, candidates: Sequence[str]) -> str:
+        """Return the candidate that won on dev. Until one has, the first stands in for it."""
+        winners = self.answers.winners.setdefault(corpus, {})
+        if self._reads_disk and self._layout:
+            with suppress(LongtailError):
+                winners[system] = Choice.load(self._layout.choice(corpus, system)).winner
+        return winners[system] if winners.get(system) in candidates else candidates[0]
+
+    def is_folder(self, path: Path) -> bool:
+        return path.is_dir() if self._reads_disk else str(path) in self.answers.cards
+
+    def card(self, folder: Path) -> ModelCard:
+        if self._reads_disk:
+            self.answers.cards[str(folder)] = read_card(folder)
+        return self.answers.cards[str(folder)]
+
+    def list_settings(self, kind: type[Method], use: str) -> list[str]:
+        """Return those settings of a method for which a list is a value, and not a grid."""
+        if is_built_in(use) or self._reads_disk:
+            fields = find_class(kind, use).model_fields.items()
+            found = [field.alias or name for name, field in fields if _is_list(field.annotation)]
+            if is_built_in(use):
+                return found
+            self.answers.list_settings[use] = found
+        return self.answers.list_settings[use]
+
+    def method(self, kind: type[Kind], keys: Mapping[str, Any]) -> tuple[NamedMethod, Kind]:
+        """Check a method's settings, and return it as a job carries it and as an object."""
+        settings = dict(keys)
+        if not isinstance(use := settings.pop("use", None), str):
+            raise ValueError(f"needs 'use', with a built-in {kind.KIND} or your own file.py:Class")
+        if not (is_built_in(use) or self._reads_disk):
+            return NamedMethod(use=use, settings=settings), kind()
+        method = find_class(kind, use).model_validate(settings)
+        named = NamedMethod.of(use, method)
+        for path in named.paths:
+            if self._reads_disk and not path.exists():
+                raise ValueError(f"{path}: no such file (paths start from {Path.cwd()})")
+        return named, method
+
+
+def _is_list(annotation: Any) -> bool:
+    origin = get_origin(annotation) or annotation
+    if origin in (Union, UnionType, Annotated):
+        return any(map(_is_list, get_args(annotation)))
+    return origin in (list, tuple, set, frozenset, Sequence)

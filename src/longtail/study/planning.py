@@ -1,0 +1,184 @@
+"""A study's named systems, checked and added to an experiment."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from longtail.evaluation.settings import STANDARD_METRICS
+from longtail.methods.combination import Combination
+from longtail.methods.decoding import Decoding
+from longtail.methods.metric import Metric
+from longtail.methods.naming import is_built_in, metric_key, tidy_name
+from longtail.methods.objective import Objective
+from longtail.study import forms
+from longtail.study.building import Builder
+from longtail.study.experiment import Experiment, System
+from longtail.study.faults import at
+from longtail.study.grids import grid_points
+from longtail.study.lookups import Lookups
+from longtail.study.recipes import overlay
+from longtail.study.sources import names_in, unknown_system
+
+SystemKeys = Mapping[str, Mapping[str, Any]]  # each system's keys, as the study file has them
+
+_KINDS = {"objective": Objective, "decoding": Decoding, "": Combination}  # by their sections
+# scores.tsv uses these names for other things.
+_TAKEN_METRIC_NAMES = re.compile(
+    r"ttr|hdd|mtld|parameters|delta|alpha|(min|max)_weight|(gain|p|sign|word)(_.*)?|.*_(half|decile\d+)"
+)
+
+
+def add_systems(
+    experiment: Experiment,
+    systems: SystemKeys,
+    metrics: Sequence[Any] = (),
+    lookups: Lookups | None = None,
+) -> dict[str, list[str]]:
+    """Add the systems, and return the rows that each has in the tables."""
+    return _Planner(experiment, systems, lookups or Lookups()).plan(metrics)
+
+
+class _Planner:
+    def __init__(self, experiment: Experiment, systems: SystemKeys, lookups: Lookups) -> None:
+        self._experiment, self._given, self._lookups = experiment, systems, lookups
+        self._rows: dict[str, list[str]] = {}
+        self._first_metric = "bleu"
+
+    def plan(self, metrics: Sequence[Any]) -> dict[str, list[str]]:
+        with at("metrics"):
+            names = [self._add_metric(metric) for metric in metrics]
+        self._experiment.listed_metrics += names
+        self._first_metric = names[0] if names else "bleu"
+
+        whole = {}
+        for name in self._given:
+            with at(*self._place(name)):
+                whole[name] = self._with_like(name, [])
+        for name in self._in_order(whole):
+            with at(*self._place(name)):
+                self._add(name, whole[name])
+        for name in whole:
+            with at(*self._place(name), "against"):
+                for row in self._rows[name]:
+                    self._set_control(name, row)
+
+        # The tables list the systems in the order of the study file.
+        for row in (row for name in whole for row in self._rows[name]):
+            self._experiment.systems[row] = self._experiment.systems.pop(row)
+        return self._rows
+
+    def _place(self, name: str) -> tuple[str, ...]:
+        is_own = name in (self._experiment.corpus.systems or {})
+        return ("corpora", self._experiment.name, "systems", name) if is_own else ("systems", name)
+
+    def _with_like(self, name: str, waiting: list[str]) -> dict[str, Any]:
+        keys = dict(self._given[name])
+        if (like := keys.get("like")) is None:
+            return keys
+        if like in waiting:
+            raise ValueError(f"'like' goes round in a circle: {', '.join([*waiting, name])}")
+        if not isinstance(like, str) or like not in self._given:
+            with at("like"):
+                raise ValueError(unknown_system(str(like), list(self._given)))
+        other = self._with_like(like, [*waiting, name])
+        if other.get("against") == name:
+            del other["against"]
+        if "combine" in other and tidy_name(str(keys.get("use", other.get("use")))) != tidy_name(
+            str(other.get("use"))
+        ):
+            other = {key: own for key, own in other.items() if key in forms.Combined.model_fields}
+        merged: dict[str, Any] = overlay(other, keys)
+        return merged
+
+    def _in_order(self, whole: SystemKeys) -> list[str]:
+        """Put each system after those that it builds on."""
+        ordered: dict[str, None] = {}
+
+        def visit(name: str, waiting: list[str]) -> None:
+            if name in waiting:
+                with at(*self._place(name)):
+                    raise ValueError(f"builds on itself: {' needs '.join([*waiting, name])}")
+            if name not in ordered:
+                for needed in self._needs(whole[name]):
+                    visit(needed, [*waiting, name])
+                ordered[name] = None
+
+        for name in whole:
+            visit(name, [])
+        return list(ordered)
+
+    def _needs(self, keys: Mapping[str, Any]) -> Iterable[str]:
+        choose = keys.get("choose")
+        chooses_by_control = isinstance(choose, Mapping) and choose.get("max_loss")
+        for key in ("from", "models", "combine", *(["against"] if chooses_by_control else [])):
+            for name in names_in(keys.get(key)):
+                owner = name if name in self._given else re.sub(r"-bpe\d+$", "", name)
+                if owner in self._given:
+                    yield owner
+
+    def _add(self, name: str, keys: Mapping[str, Any]) -> None:
+        experiment = self._experiment
+        common = {key: own for key, own in keys.items() if key in forms.AnySystem.model_fields}
+        system = forms.AnySystem.model_validate(common)
+        with at("metric"):
+            metric = self._metric_named(system.metric) if system.metric else self._first_metric
+        with at("choose"):
+            by = self._metric_named(system.choose.by) if system.choose.by else None
+            max_loss = {self._metric_named(m): own for m, own in system.choose.max_loss.items()}
+            if max_loss and not system.against:
+                raise ValueError("'max_loss' is measured from the control, so it needs 'against'")
+
+        points: dict[str, dict[str, dict[str, str]]] = {}  # by row, and then by candidate
+        for point in grid_points(keys, self._list_settings):
+            outputs = Builder(experiment, self._lookups, self._rows, name, point).build()
+            if points and set(points) != {name + row for row in outputs}:
+                raise ValueError("all the points of a grid must have the same decoders")
+            for row, output in outputs.items():
+                points.setdefault(name + row, {})[output] = point.chosen
+        for row, own in points.items():
+            if row in experiment.systems or (row in experiment.outputs and row not in own):
+                raise ValueError(f"the name '{row}' is taken; choose another")
+            if taken := own.keys() & experiment.systems.keys():
+                raise ValueError(f"a point of its grid is named '{taken.pop()}', as a system is")
+            experiment.systems[row] = System(tuple(own), metric, system.against, by, max_loss, own)
+        self._rows[name] = list(points)
+
+    def _set_control(self, name: str, row: str) -> None:
+        """Where a system has several decoders, each is compared with the control's like one."""
+        systems = self._experiment.systems
+        if not (against := systems[row].against):
+            return
+        control = next(
+            (own for own in (against + row.removeprefix(name), against) if own in systems), None
+        )
+        if not control and against in self._rows:
+            raise ValueError(f"name one of {', '.join(self._rows[against])}")
+        if not control:
+            raise ValueError(unknown_system(against, list(systems)))
+        if control == row:
+            raise ValueError("a system cannot be its own control")
+        systems[row] = replace(systems[row], against=control)
+        if not self._experiment.shared_seeds(row):
+            raise ValueError(f"'{name}' and '{against}' have no seed in common")
+
+    def _list_settings(self, section: str, use: str) -> list[str]:
+        if section not in _KINDS:
+            return []
+        with at(*filter(None, [section]), "use"):
+            return self._lookups.list_settings(_KINDS[section], use)
+
+    def _metric_named(self, text: str) -> str:
+        name = metric_key(text)
+        return name if name in self._experiment.metrics else self._add_metric(text)
+
+    def _add_metric(self, given: Any) -> str:
+        keys = dict(given) if isinstance(given, Mapping) else {"use": given}
+        name = metric_key(str(keys.pop("name", None) or keys.get("use")))
+        if name in STANDARD_METRICS and keys.keys() == {"use"} and is_built_in(str(keys["use"])):
+            return name
+        named = self._lookups.method(Metric, keys)[0]
+        is_taken = name in STANDARD_METRICS or _TAKEN_METRIC_NAMES.fullmatch(name)
+        if is_taken or self._experiment.metrics.setdefault(name, named) != named:
+            raise ValueError(f"the name '{name}' is taken; give {named.use} another, with 'name'")
+        return name

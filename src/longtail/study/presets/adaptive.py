@@ -1,0 +1,83 @@
+"""The systems of "Token-level Adaptive Training" (its section 4.2)."""
+
+from typing import Any, get_args
+
+from longtail.study.experiment import Experiment
+from longtail.study.planning import add_systems
+from longtail.study.presets.keys import fine_tuning_keys, keys_of
+from longtail.study.schema import Adaptive, SystemName
+from longtail.subwords.settings import Bpe
+from longtail.training.settings import WeightForm
+
+CONTROL = "baseline-ft"
+WEIGHT_FORMS: dict[str, WeightForm] = {"exp": "exponential", "k2": "chi-square"}
+
+_ALPHAS = (0.05, 0.1, 0.2, 0.4)
+
+
+def at_size(section: Adaptive, size: int, system: str) -> str:
+    """Return a system's name in the BPE sweep. At the study's own size, it is the main system."""
+    return system if size == section.bpe.size else f"sweep{size}-{system}"
+
+
+def baseline_vocabulary(section: Adaptive) -> Bpe:
+    return Bpe.of("target", section.bpe.size, section.bpe.unit, section.bpe.joint)
+
+
+def add_adaptive(experiment: Experiment, section: Adaptive) -> None:
+    add_systems(experiment, adaptive_systems(section))
+    experiment.ranking_vocabulary = baseline_vocabulary(section)
+
+
+def adaptive_systems(section: Adaptive) -> dict[str, dict[str, Any]]:
+    names = [name for name in get_args(SystemName) if name in section.systems]
+    systems = _at_one_size(section, section.bpe.size, names)
+    for size in section.sweep_sizes:
+        systems |= _at_one_size(section, size, ["baseline-ft", *section.swept])
+    return systems
+
+
+def _at_one_size(
+    section: Adaptive, size: int, names: list[SystemName]
+) -> dict[str, dict[str, Any]]:
+    baseline, control = (at_size(section, size, name) for name in ("baseline", CONTROL))
+    systems: dict[str, dict[str, Any]] = {
+        baseline: {
+            "bpe": keys_of(section.bpe) | {"size": size},
+            "model": keys_of(section.model),
+            "training": keys_of(section.training),
+            "checkpoint": section.checkpoint,
+            "search": keys_of(section.search),
+            "metric": section.metric,
+        }
+    }
+    for name in names:
+        if name == CONTROL:
+            training = fine_tuning_keys(section.fine_tuning, section.training)
+            systems[control] = {"from": baseline, "training": training, "metric": section.metric}
+            continue
+        keys = {"like": baseline if name == "sampler" else control, **_differences(section, name)}
+        if seeds := section.systems[name].seeds:
+            keys["seeds"] = list(seeds)
+        systems[at_size(section, size, name)] = keys | {"against": control}
+    return systems
+
+
+def _differences(section: Adaptive, name: SystemName) -> dict[str, Any]:
+    """A lone T or alpha is a list too, so that adding a second renames nothing."""
+    options = section.systems[name]
+    match name:
+        case "exp" | "k2":
+            key = "T" if options.temperature else "delta"
+            values = list(options.temperature or options.delta or ())
+            dropout = {"weight_dropout": section.weight_dropout} if section.weight_dropout else {}
+            return {"objective": {"use": WEIGHT_FORMS[name], key: values, **dropout}}
+        case "er":
+            objective = {"use": "entropy", "alpha": list(options.alpha or _ALPHAS)}
+            return {"objective": objective, "training": {"label_smoothing": 0}}
+        case "focal" | "focal+1":
+            offset = 1 if name == "focal+1" else 0
+            return {"objective": {"use": "focal", "gamma": options.gamma or 1, "offset": offset}}
+        case "linear":
+            return {"objective": {"use": "linear"}}
+    return {"selection": "oversampled" if name == "sampler" else "rarest-third"}

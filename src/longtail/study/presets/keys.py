@@ -1,0 +1,17 @@
+"""A preset's settings, written out as the keys of a system."""
+
+from typing import Any
+
+from longtail.settings import Settings
+from longtail.training.settings import ALTERNATIVES, Training
+
+
+def keys_of(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(mode="json", exclude_none=True)
+
+
+def fine_tuning_keys(fine_tuning: Training, training: Training) -> dict[str, Any]:
+    """Fine-tuning inherits from the training, so what it leaves unset is written as null."""
+    inherited = keys_of(training).keys() - {key for pair in ALTERNATIVES for key in pair}
+    keys = keys_of(fine_tuning)
+    return keys | dict.fromkeys(sorted(inherited - keys.keys()))

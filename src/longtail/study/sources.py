@@ -1,0 +1,102 @@
+"""The systems and model folders that one point of a system builds on."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from longtail.decoding.settings import PAPER_SEARCH
+from longtail.models.files import ModelCard
+from longtail.study.experiment import Experiment, Member, PlannedSearch, StoredVocabulary
+from longtail.study.layout import fill_in
+from longtail.study.lookups import Lookups
+
+
+class Sources:
+    """Finds what a name stands for, and remembers what follows from using it."""
+
+    def __init__(
+        self, experiment: Experiment, lookups: Lookups, rows: Mapping[str, list[str]], seeds: Any
+    ) -> None:
+        """`rows` holds each earlier system's rows, and `seeds` is the point's own key."""
+        self._experiment, self._lookups, self._rows = experiment, lookups, rows
+        self.first_seed = next(iter(names_in(seeds)), str(experiment.seeds[0]))
+        self.seeds = experiment.seeds  # those that all the sources have
+        self.awaits: list[str] = []  # the grids whose winners are among the sources
+
+    def one_search(self, name: str) -> PlannedSearch:
+        if name in self._rows:
+            name = self.one_row(name)
+        search, *others = self.searches_of(name).values()
+        if others:
+            raise ValueError(f"{name} has several decoders, and only a model with one can be used")
+        return search
+
+    def searches_of(self, name: str, to_train: bool = False) -> dict[str, PlannedSearch]:
+        """Return the search of each decoder of a system or a model folder, by its row."""
+        if name not in self._rows and name not in self._experiment.systems:
+            return self._searches_of_folder(name)
+        rows = self._rows.get(name, [name])
+        found = {
+            row.removeprefix(name): self._experiment.search_of(self.winner(row)) for row in rows
+        }
+        searches = {row: search for row, search in found.items() if search}
+        if not searches:
+            raise ValueError(f"'{name}' has translations, but no model")
+        if to_train and (
+            name not in self._rows or any(len(s.members) > 1 for s in searches.values())
+        ):
+            raise ValueError(f"'{name}' is not one whole model")
+        if len(rows) > 1 and set(rows) & set(self.awaits):
+            raise ValueError(f"each decoder of '{name}' has its own best point; name one point")
+        return searches
+
+    def _searches_of_folder(self, name: str) -> dict[str, PlannedSearch]:
+        if "/" not in name and not self._lookups.is_folder(self._path(name)):
+            raise ValueError(self._unknown(name))
+        card = self.card(name)
+        search, searches = PAPER_SEARCH[card.architecture.architecture], {}
+        for decoder in card.length_ratios:
+            member = Member(StoredVocabulary(name, ""), StoredVocabulary(name, decoder), None)
+            row = f"-{decoder}" if len(card.length_ratios) > 1 else ""
+            searches[row] = PlannedSearch((member,), search, None, self.seeds)
+        return searches
+
+    def card(self, folder: str) -> ModelCard:
+        return self._lookups.card(self._path(folder))
+
+    def _path(self, pattern: str) -> Path:
+        return fill_in(pattern, corpus=self._experiment.name, seed=self.first_seed)
+
+    def one_row(self, name: str) -> str:
+        rows = self._rows.get(name, [name])
+        if len(rows) > 1:
+            raise ValueError(f"'{name}' has several decoders; name one of {', '.join(rows)}")
+        if rows[0] not in self._experiment.systems:
+            raise ValueError(self._unknown(name))
+        return rows[0]
+
+    def winner(self, row: str) -> str:
+        """Return the output that stands for a system, and note what this point then depends on."""
+        experiment = self._experiment
+        [winner, *others] = candidates = experiment.systems[row].candidates
+        if others:
+            winner = self._lookups.winner(experiment.name, row, candidates)
+            self.awaits.append(row)
+        self.awaits += experiment.awaits[winner]
+        self.seeds = tuple(seed for seed in self.seeds if seed in experiment.seeds_of(row))
+        return winner
+
+    def _unknown(self, name: str) -> str:
+        return unknown_system(name, [*self._rows, *self._experiment.systems])
+
+
+def names_in(value: Any) -> list[str]:
+    """A lone name stands for a list of one."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return [str(own) for own in values if own is not None]
+
+
+def unknown_system(name: str, known: list[str]) -> str:
+    near = difflib.get_close_matches(name.lower(), known, n=1)
+    return f"there is no system '{name}'" + (f"; did you mean '{near[0]}'?" if near else "")

@@ -1,0 +1,57 @@
+"""The training data as a method sees it. Only asking for a tensor imports torch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import EOS, Vocabulary
+
+if TYPE_CHECKING:
+    import torch
+
+
+@dataclass(frozen=True)
+class TrainingCorpus:
+    """The pairs that one decoder is trained on. V is the size of its vocabulary."""
+
+    source: EncodedText  # iterating over it gives each sentence's ids
+    target: EncodedText
+    source_vocabulary: Vocabulary  # its `pieces` are the subwords, by id
+    vocabulary: Vocabulary
+    device: torch.device | str = "cpu"  # where the tensors below, and the model, are
+
+    @classmethod
+    def load(cls, source: Path, target: Path, device: torch.device | str = "cpu") -> Self:
+        texts = EncodedText.load(source, "train.source"), EncodedText.load(target, "train.target")
+        return cls(*texts, Vocabulary.load(source), Vocabulary.load(target), device)
+
+    @property
+    def vocabulary_size(self) -> int:
+        return len(self.vocabulary)
+
+    @cached_property
+    def counts(self) -> torch.Tensor:
+        """How often each target subword occurs, as floats [V]. EOS ends every sentence."""
+        return self._counts(self.target, self.vocabulary)
+
+    @cached_property
+    def source_counts(self) -> torch.Tensor:
+        """The same for the source's subwords."""
+        return self._counts(self.source, self.source_vocabulary)
+
+    @cached_property
+    def log_frequencies(self) -> torch.Tensor:
+        """The log unigram probabilities [V]. An unseen subword counts as seen once."""
+        counts = self.counts.clamp(min=1)
+        return (counts / counts.sum()).log()
+
+    def _counts(self, text: EncodedText, vocabulary: Vocabulary) -> torch.Tensor:
+        import torch
+
+        counts = text.counts(len(vocabulary))
+        counts[EOS] = len(text)
+        return torch.tensor(counts, dtype=torch.float32, device=self.device)

@@ -1,0 +1,141 @@
+"""The loss of one decoder on one batch, and the view of that batch that an objective gets.
+
+Shapes: B sentences, S source and T target positions, D features, V target subwords.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from longtail.errors import LongtailError
+from longtail.kernels.loss import Terms, projected_loss
+from longtail.models.layers import Packing
+from longtail.subwords.vocabulary import PAD
+from longtail.training.corpus import TrainingCorpus
+
+
+@dataclass
+class DecoderBatch:
+    """A batch with the decoder's predictions for it. Each is computed when it is first used."""
+
+    source: Tensor  # [B, S] subword ids, ending in EOS and then padded
+    target: Tensor  # [B, T] likewise
+    features: Tensor  # [B, T, D], from which the output layer predicts each target subword
+    projection: nn.Linear  # the output layer
+    corpus: TrainingCorpus
+    label_smoothing: float
+    step: int  # the number of the update, from 1
+    weights: Tensor = field(init=False)  # [B, T], from the objective's weights; 1 without any
+
+    @property
+    def mask(self) -> Tensor:
+        """[B, T]: true at real target positions, and false at padding."""
+        return self.target != PAD
+
+    @property
+    def source_mask(self) -> Tensor:
+        return self.source != PAD
+
+    @cached_property
+    def logits(self) -> Tensor:
+        """[B, T, V], in float32."""
+        logits: Tensor = self.projection(self.features).float()
+        return logits
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """[B, T, V]"""
+        return self.logits.log_softmax(2)
+
+    @cached_property
+    def gold_log_probs(self) -> Tensor:
+        """[B, T]: the log-probability of each target subword."""
+        return self.log_probs.gather(2, self.target[..., None]).squeeze(2)
+
+    @property
+    def cross_entropy(self) -> Tensor:
+        """[B, T]: the usual loss, with the study's label smoothing and with `weights`."""
+        gold_term = (1 - self.label_smoothing) * self.weights * self.gold_log_probs
+        return -gold_term - self.label_smoothing * self.log_probs.mean(2)
+
+
+BatchFunction = Callable[[DecoderBatch], Tensor]
+
+
+@dataclass(frozen=True)
+class DecoderLoss:
+    """An objective, made ready for one decoder.
+
+    Unless `position_losses` replaces it, the loss of a position with the gold probability p is
+
+        (1 - smoothing) w f (-log p) + smoothing mean(-log p over V) - entropy_alpha H
+
+    where w is the position's weight, f = (1 - p)^focal_gamma + focal_offset carries no gradient,
+    and H is the entropy. This is the fused loss, which never holds all the logits at once.
+    """
+
+    terms: Terms
+    token_weights: Tensor | None = None  # [V]
+    weight_dropout: float = 0.0  # the chance that a position's weight falls back to 1
+    share: float = 1.0  # this decoder's part in the loss of a model with several
+    position_weights: BatchFunction | None = None
+    position_losses: BatchFunction | None = None
+    corpus: TrainingCorpus | None = None  # those two functions need it
+    helpers: nn.ModuleDict = field(default_factory=nn.ModuleDict)  # trained with the model
+
+    def loss(
+        self,
+        features: Tensor,
+        projection: nn.Linear,
+        targets: Tensor,
+        source: Tensor | None = None,
+        step: int = 0,
+    ) -> Tensor:
+        """Return the loss summed over the real positions of [B, T] targets."""
+        rows = Packing(targets != PAD)
+        gold = rows.pack(targets)
+        if self.position_weights or self.position_losses:
+            assert self.corpus
+            assert source is not None
+            smoothing = self.terms.smoothing
+            batch = DecoderBatch(
+                source, targets, features, projection, self.corpus, smoothing, step
+            )
+            batch.weights = self._weights(targets)
+            if self.position_weights:
+                own = _for_each_position(self.position_weights(batch), batch, "weights")
+                batch.weights = batch.weights * own.detach()
+            if self.position_losses:
+                return _for_each_position(self.position_losses(batch), batch, "loss").sum()
+            weights = rows.pack(batch.weights)
+        else:
+            weights = self._weights(gold)
+        gold = gold.where(rows.is_real(), -1)
+        return projected_loss(rows.pack(features), projection, gold, weights, self.terms)
+
+    def _weights(self, targets: Tensor) -> Tensor:
+        if self.token_weights is None:
+            return torch.ones_like(targets, dtype=torch.float32)
+        weights = self.token_weights[targets]
+        if self.weight_dropout:
+            weights = weights.masked_fill(torch.rand_like(weights) < self.weight_dropout, 1.0)
+        return weights
+
+
+def _for_each_position(values: Tensor, batch: DecoderBatch, method: str) -> Tensor:
+    """Zero the padding. A sum or a mean is refused, as it would be scaled wrongly unseen."""
+    shape = batch.target.shape
+    allowed = [shape, (len(batch.target), 1)] if method == "weights" else [shape]
+    if not isinstance(values, Tensor) or values.shape not in allowed:
+        found = list(values.shape) if isinstance(values, Tensor) else type(values).__name__
+        raise LongtailError(
+            f"the objective's '{method}' must return a tensor with a value for each target "
+            f"position, here of the shape {list(shape)}, not {found}"
+        )
+    return values.float().where(batch.mask, 0.0)
+
+
+LIKELIHOOD = DecoderLoss(Terms())

@@ -1,0 +1,75 @@
+"""Reading a file of token weights, however a script or a spreadsheet has saved it."""
+
+import csv
+import logging
+import math
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+from longtail.errors import LongtailError
+from longtail.lines import read_lines
+
+log = logging.getLogger(__name__)
+
+_MOST_TITLE_LINES = 3
+_MOST_LINES = 2_000_000
+
+Splitter = Callable[[str], list[str]]
+
+
+def read_weight_file(path: Path) -> dict[str, float]:
+    """Return each token's weight. A line has its token first and its weight last."""
+    lines = {}
+    for number, line in enumerate(read_lines(path), 1):
+        if number > _MOST_LINES:
+            raise LongtailError(f"{path}: over {_MOST_LINES:,} lines, more than any vocabulary has")
+        if line.strip(" \t,;"):
+            lines[number] = unicodedata.normalize("NFC", line)
+    # Of equally good separators the first wins, so "the;1,5" is not split at its comma.
+    splitters = [_cells("\t"), str.split, _cells(";"), _cells(",")]
+    split = max(
+        splitters, key=lambda own: sum(_entry(own(line)) is not None for line in lines.values())
+    )
+
+    weights: dict[str, float] = {}
+    for position, (number, line) in enumerate(lines.items()):
+        if not (entry := _entry(split(line))):
+            if weights or position >= _MOST_TITLE_LINES:
+                raise LongtailError(f"{path}, line {number}: expected a token, and last its weight")
+            log.warning("warning: %s, line %d: taken for a title: %s", path, number, line[:60])
+            continue
+        token, weight = entry
+        if not math.isfinite(weight) or weight < 0:
+            raise LongtailError(f"{path}, line {number}: a weight must be a number from 0 up")
+        if weights.setdefault(token, weight) != weight:
+            raise LongtailError(f"{path}, line {number}: '{token}' has another weight further up")
+    if not weights:
+        raise LongtailError(f"{path}: no line has a token, and last its weight")
+    return weights
+
+
+def _cells(separator: str) -> Splitter:
+    def split(line: str) -> list[str]:
+        try:
+            [cells] = csv.reader([line], delimiter=separator)
+        except csv.Error:
+            return []
+        token, *others = (cell.strip() for cell in cells)
+        return [token, *filter(None, others)]
+
+    return split
+
+
+def _entry(cells: list[str]) -> tuple[str, float] | None:
+    """A line is an entry if it has one token and then nothing but numbers."""
+    if len(cells) < 2 or len(cells[0].split()) != 1:
+        return None
+    token = cells[0]
+    if token[1:].endswith((",", ";")) and token[:-1].strip("▁").isalnum():
+        return None  # it is split in the wrong place, as no subword mixes letters and commas
+    try:
+        numbers = [float(cell.replace(",", ".")) for cell in cells[1:]]
+    except ValueError:
+        return None
+    return token, numbers[-1]
