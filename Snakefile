@@ -1,8 +1,13 @@
 # longtail: from raw parallel text to the tables of two papers.
 
+import gc
 from pathlib import Path
 
 from snakemake.utils import min_version
+
+# Snakemake's own objects live to the end. Not searching them for garbage saves more time than
+# checking every fingerprint takes.
+gc.freeze()
 
 from longtail.running.engine import decide_by_fingerprints
 from longtail.running.session import Session
