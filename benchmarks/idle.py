@@ -11,21 +11,14 @@ from pathlib import Path
 import yaml
 
 from benchmarks.measuring import SCRATCH, Row, seconds_in_turns
-from benchmarks.preparation import generated_lines
+from benchmarks.preparation import CORPORA, generated_lines
 from longtail.lines import write_lines
 
 _RELEASE = "378848b"
 _TURNS, _WARM_UP = 22, 2
 _CORPUS_BYTES = 10**9
 _STUDY = {
-    "corpora": {
-        "generated": {
-            "languages": "en-de",
-            "train": {"source": "train.en", "target": "train.de"},
-            "dev": {"source": "dev.en", "target": "dev.de"},
-            "test": {"test": {"source": "dev.en", "target": "dev.de"}},
-        }
-    },
+    "corpora": CORPORA,
     "adaptive": {
         "bpe": {"size": 1000},
         "model": {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "feed_forward": 16},

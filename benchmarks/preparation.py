@@ -18,15 +18,16 @@ from longtail.lines import write_lines
 _PAIRS = (450_000, 4_500_000)
 _TYPES, _WORDS = 1_000_000, (8, 43)  # WMT's sentences average 25 words
 _MEMORY_LIMIT = 4.0
+CORPORA = {
+    "generated": {
+        "languages": "en-de",
+        "train": {"source": "train.en", "target": "train.de"},
+        "dev": {"source": "dev.en", "target": "dev.de"},
+        "test": {"test": {"source": "dev.en", "target": "dev.de"}},
+    }
+}
 _STUDY = {
-    "corpora": {
-        "generated": {
-            "languages": "en-de",
-            "train": {"source": "train.en", "target": "train.de"},
-            "dev": {"source": "dev.en", "target": "dev.de"},
-            "test": {"test": {"source": "dev.en", "target": "dev.de"}},
-        }
-    },
+    "corpora": CORPORA,
     "adaptive": {"training": {"steps": 1, "accumulate": 1, "batch_tokens": 1024}},
 }
 

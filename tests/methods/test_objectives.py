@@ -145,9 +145,9 @@ def last_weights(model):
 def test_the_unigram_bias_starts_at_the_log_frequencies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     still = "  biased: {like: base, objective: unigram-bias, training: {learning_rate: 1e-9}}\n"
-    run(write_own_study(tmp_path, f"systems:{BASE.replace('150', '2')}{still}"), until="measure")
+    run(write_own_study(tmp_path, f"systems:{BASE.replace('250', '2')}{still}"), until="measure")
     tokens = EncodedText.load(
-        RESULTS / "corpora/toy/subwords/joint-100-merges", "train.target"
+        RESULTS / "corpora/toy/subwords/joint-160-merges", "train.target"
     ).tokens
     [bias] = [
         own for name, own in last_weights("biased").items() if name.endswith("projection.bias")
@@ -163,7 +163,7 @@ def test_an_objectives_own_module_is_trained_and_restored(tmp_path, monkeypatch,
         for steps in budgets:
             objective = "    objective: {use: cbmi, language_model_heads: 1}\n"
             run(
-                write_own_study(Path.cwd(), f"systems:{BASE.replace('150', steps)}{objective}"),
+                write_own_study(Path.cwd(), f"systems:{BASE.replace('250', steps)}{objective}"),
                 "translate",
             )
         return last_weights("base")
@@ -192,4 +192,4 @@ small_study.run(pathlib.Path("tiny.yaml").absolute(), until="train")
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     weights = json.loads((tmp_path / RESULTS / "corpora/toy/weights/base/weights.json").read_text())
-    assert set(weights["decoders"]["bpe100"]["weights"]) == {2}
+    assert set(weights["decoders"]["bpe160"]["weights"]) == {2}

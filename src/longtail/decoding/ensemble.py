@@ -16,7 +16,7 @@ from longtail.decoding.scorers import (
     Adjustment,
     Ensemble,
     ModelScorer,
-    Scorer,
+    SearchScorer,
     mean_of_probabilities,
 )
 from longtail.decoding.search import Hypothesis, n_best_search
@@ -125,7 +125,7 @@ class ModelEnsemble:
                     found[row] = own
         return found
 
-    def _scorer(self, source: Tensor, adjust: Adjustment | None) -> Scorer:
+    def _scorer(self, source: Tensor, adjust: Adjustment | None) -> SearchScorer:
         members = [
             ModelScorer(decoder, model.network.encoder(source))
             for model, decoder in zip(self.models, self._decoders, strict=True)

@@ -27,7 +27,7 @@ class SearchStep(NamedTuple):
 Adjustment = Callable[[Tensor, SearchStep], Tensor]
 
 
-class Scorer(ABC):
+class SearchScorer(ABC):
     @abstractmethod
     def log_probs(self, tokens: Tensor) -> Tensor:
         """Advance by the last of [B, K, length] tokens, and score what may follow, as [N, V]."""
@@ -49,7 +49,7 @@ class Scorer(ABC):
         return values, indices
 
 
-class ModelScorer(Scorer):
+class ModelScorer(SearchScorer):
     def __init__(self, decoder: Decoder, memory: Memory) -> None:
         self._decoder, self._state = decoder, decoder.start(memory)
 
@@ -71,10 +71,10 @@ class ModelScorer(Scorer):
         return logits
 
 
-class Ensemble(Scorer):
+class Ensemble(SearchScorer):
     """Gives the mean of its members' probabilities."""
 
-    def __init__(self, members: Sequence[Scorer]) -> None:
+    def __init__(self, members: Sequence[SearchScorer]) -> None:
         self._members = members
 
     def log_probs(self, tokens: Tensor) -> Tensor:
@@ -89,10 +89,10 @@ class Ensemble(Scorer):
             member.keep_hypotheses(rows)
 
 
-class Adjusted(Scorer):
+class Adjusted(SearchScorer):
     """Passes another scorer's log-probabilities through a way of decoding."""
 
-    def __init__(self, inner: Scorer, adjust: Adjustment, source: Tensor) -> None:
+    def __init__(self, inner: SearchScorer, adjust: Adjustment, source: Tensor) -> None:
         self._inner, self._adjust, self._source = inner, adjust, source
 
     def log_probs(self, tokens: Tensor) -> Tensor:

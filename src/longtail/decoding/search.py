@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from longtail.decoding.scorers import ModelScorer, Scorer
+from longtail.decoding.scorers import ModelScorer, SearchScorer
 from longtail.decoding.settings import Search
 from longtail.models.interface import Decoder, Memory
 from longtail.models.layers import rounded_up
@@ -26,7 +26,7 @@ def beam_search(
 
 
 def n_best_search(
-    scorer: Scorer, vocabulary_size: int, limits: Tensor, settings: Search, count: int = 1
+    scorer: SearchScorer, vocabulary_size: int, limits: Tensor, settings: Search, count: int = 1
 ) -> list[list[Hypothesis]]:
     """Return up to `count` translations of each sentence, the best first.
 

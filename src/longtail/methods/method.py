@@ -13,7 +13,7 @@ class Method(Settings):
     It may keep whatever else it likes on `self`, as an ordinary object does.
     """
 
-    model_config = ConfigDict(frozen=False, extra="allow")
+    model_config = ConfigDict(frozen=False, extra="allow", arbitrary_types_allowed=True)
 
     KIND: ClassVar[str]  # what messages call it, and the folder of the built-in ones
     # Raise this when a built-in method's results change. A user's method is known by its code.

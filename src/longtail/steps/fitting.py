@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
     size = "batch_tokens" if job.training.batch_tokens else "batch_sentences"
-    place = " under 'fine_tuning'" if job.start else ""
+    place = " for the fine-tuning" if job.start else ""
     advice = (
         f"halve '{size}' and double 'accumulate'{place}, which keeps the size of an update. "
         "The training will go on from its saved state"

@@ -107,14 +107,12 @@ class Builder:
         targets = {row: search.members[0].target for row, search in searches.items()}
         model = self._planned_model(system, origin.source, targets)
         model = replace(model, start=origin.model, start_folder=None if parent else system.origin)
-        if parent and (origin.checkpoint == "best") != (model.checkpoint == "best"):
-            model = replace(
-                model, start_checkpoint="best" if origin.checkpoint == "best" else "last"
-            )
+        from_best = origin.checkpoint == "best"
+        if parent and from_best != (model.checkpoint == "best"):
+            model = replace(model, start_checkpoint="best" if from_best else "last")
         if system.train or isinstance(origin.source, StoredVocabulary):
-            model = replace(
-                model, dataset=self._dataset(origin.source, [*targets.values()], system.train)
-            )
+            dataset = self._dataset(origin.source, list(targets.values()), system.train)
+            model = replace(model, dataset=dataset)
         return self._add_model(model)
 
     def _planned_model(
@@ -155,13 +153,7 @@ class Builder:
 
         # The grid is over searches too, and those share one model.
         earlier = self._experiment.models.get(self._model_name)
-        searching = {
-            "search": model.search,
-            "checkpoint": model.checkpoint,
-            "decoding": model.decoding,
-            "start_checkpoint": model.start_checkpoint,
-        }
-        if not earlier or replace(earlier, **searching) != model:  # type: ignore[arg-type]
+        if not earlier or _as_trained(earlier) != _as_trained(model):
             self._experiment.add_model(self._model_name, model, translates=False)
         for row, target in rows.items():
             member = Member(model.source, target, self._model_name, model.checkpoint, model.dataset)
@@ -245,16 +237,17 @@ class Builder:
         parts: tuple[Part, ...] | None,
     ) -> str:
         """Return the name of a dataset, which systems on the same pairs and subwords share."""
-        datasets, wanted = (
-            self._experiment.datasets,
-            Dataset(source, tuple(targets), parts, self._sources.first_seed),
-        )
-        # Which datasets are alike may change when a grid is decided, and their names must not.
-        shareable = (name for name in datasets if not self._experiment.awaits.get(name))
-        alike = [
-            name for name in shareable if datasets[name] == wanted and not self._sources.awaits
-        ]
-        if alike:
-            return alike[0]
+        datasets = self._experiment.datasets
+        wanted = Dataset(source, tuple(targets), parts, self._sources.first_seed)
+        for name, dataset in datasets.items():
+            # Which datasets are alike may change when a grid is decided, and their names must not.
+            if dataset == wanted and not (self._sources.awaits or self._experiment.awaits[name]):
+                return name
         datasets[self._model_name] = wanted
         return self._model_name
+
+
+def _as_trained(model: PlannedModel) -> dict[str, Any]:
+    """Return all of a model but how it translates."""
+    ignored = ("search", "decoding", "checkpoint", "start_checkpoint")
+    return {key: value for key, value in vars(model).items() if key not in ignored}
