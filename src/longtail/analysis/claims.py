@@ -1,4 +1,4 @@
-"""The papers' claims as effects on the test data. Each is a difference within a seed."""
+"""Measures the papers' claims on the test data. Each effect is a difference within a seed."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -16,16 +16,19 @@ from longtail.study.schema import Adaptive, Variant
 
 MARGIN = 0.5  # BLEU; "without hurting" and "matches" allow a loss smaller than this
 
+# A quantity is told which test sentences count, and returns its value for each seed.
 Quantity = Callable[[Kept], BySeed]
-_Part = tuple[Claim, str, Quantity, float]
+_Part = tuple[Claim, str, Quantity, float]  # the claim, a title, the quantity and its floor
 
 
 def findings(measured: Measured) -> Iterator[Finding]:
+    """Yield the measured effect of every part of a claim that this experiment can test."""
     experiment, parts = measured.experiment, {}
     if experiment.adaptive and experiment.adaptive.weighted:
         parts[""] = _of_weighting(measured, experiment.adaptive)
-    for name, variant in experiment.bmtl.variants.items() if experiment.bmtl else ():
-        parts[name] = _of_variant(measured, name, variant)
+    if experiment.bmtl:
+        for name, variant in experiment.bmtl.variants.items():
+            parts[name] = _of_variant(measured, name, variant)
     sentences = len(measured.raw(measured.all_tests, "source"))
     for name, own in parts.items():
         for claim, title, quantity, floor in own:
@@ -34,6 +37,8 @@ def findings(measured: Measured) -> Iterator[Finding]:
 
 
 class _Scores:
+    """Turns a system's test scores into quantities, which can be computed on any sentences."""
+
     def __init__(self, measured: Measured, seeds: Sequence[int]) -> None:
         self._measured, self._seeds = measured, seeds
 
@@ -54,6 +59,8 @@ class _Scores:
 
 
 def _gain(own: Sequence[Quantity], rivals: Sequence[Quantity]) -> Quantity:
+    """Return the quantity that is the mean of `own` minus the mean of `rivals`."""
+
     def mean(quantities: Sequence[Quantity], kept: Kept) -> BySeed:
         return np.asarray(np.mean([quantity(kept) for quantity in quantities], axis=0))
 
@@ -61,7 +68,10 @@ def _gain(own: Sequence[Quantity], rivals: Sequence[Quantity]) -> Quantity:
 
 
 def _of_weighting(measured: Measured, section: Adaptive) -> Iterator[_Part]:
-    """Exp and K2 are averaged, over the seeds that both have."""
+    """Yield the parts of the claims about weighting.
+
+    Exp and K2 are averaged, over the seeds that both have.
+    """
     experiment, names = measured.experiment, section.weighted
     seeds = [s for s in experiment.seeds if all(s in experiment.seeds_of(n) for n in names)]
     if not seeds:
@@ -98,6 +108,7 @@ def _of_weighting(measured: Measured, section: Adaptive) -> Iterator[_Part]:
 
 
 def _of_variant(measured: Measured, name: str, variant: Variant) -> Iterator[_Part]:
+    """Yield the parts of the claims about one BMTL variant."""
     scores, families = _Scores(measured, measured.experiment.seeds), (name, baselines_of(name))
     decoders = [[scores.bleu(decoder_of(f, size)) for size in variant.targets] for f in families]
     yield "decoders", "BLEU over the baselines, mean of the decoders", _gain(*decoders), 0
@@ -106,6 +117,7 @@ def _of_variant(measured: Measured, name: str, variant: Variant) -> Iterator[_Pa
         whole = np.ones(len(measured.raw(measured.all_tests, "source")), bool)
 
         def best_of(inputs: list[Quantity]) -> Quantity:
+            # Each seed's best input is chosen once, on the whole test data.
             chosen = np.argmax([quantity(whole) for quantity in inputs], axis=0)
             return lambda kept: np.array([q(kept) for q in inputs])[chosen, np.arange(len(chosen))]
 

@@ -26,6 +26,7 @@ _LONGEST_EXAMPLE = 25  # words
 
 
 def gather(plan: Plan, corpora: Sequence[Measured]) -> tuple[Summary, Examples]:
+    """Return the study's summary, and apart from it the examples, which hold corpus text."""
     layout, summaries, examples = plan.layout, {}, {}
     for measured in corpora:
         name = measured.experiment.name
@@ -72,14 +73,17 @@ def _examples(measured: Measured, counts: CorpusCounts) -> CorpusExamples:
         lines = {name: text[number] for name, text in texts.items()}
         reference, control, *others = (set(line.split()) for line in lines.values())
         rare = {word for word in reference if 0 < frequency[word] <= common and word.isalpha()}
-        found.gained += bool(set.intersection(rare, *others) - control)
-        found.lost += bool((rare & control).difference(*others))
+        if set.intersection(rare, *others) - control:
+            found.gained += 1
+        if (rare & control).difference(*others):
+            found.lost += 1
         instead = sorted(control.difference(reference, *others) & frequency.keys())
+        # The smallest tuple makes the best example.
         choices = [
             (
                 word.casefold() in source.casefold(),  # a copied name shows little
                 len(lines[REFERENCE].split()) > _LONGEST_EXAMPLE,
-                -sum(word in other for other in others),
+                -sum(1 for other in others if word in other),
                 frequency[word],
                 word,
             )

@@ -1,4 +1,7 @@
-"""What the report needs besides scores.tsv. Corpus text is apart, so the rest can be shared."""
+"""The records that the report needs besides scores.tsv.
+
+Corpus text is kept in `Examples`, apart from `Summary`, so that the summary can be shared.
+"""
 
 from typing import ClassVar, Literal
 
@@ -20,10 +23,10 @@ Claim = Literal["overall", "rare", "diversity", "size", "decoders", "memt", "com
 
 
 class Finding(BaseModel):
-    """A claim, or one part of it, holds if the effect exceeds the floor."""
+    """The measured effect of a claim, or of one part of it. It holds if it exceeds the floor."""
 
     claim: Claim
-    variant: str = ""  # of BMTL
+    variant: str = ""  # the BMTL variant; empty for the claims about weighting
     quantity: str
     effect: Effect
     floor: float = 0.0
@@ -40,6 +43,8 @@ class Contrast(BaseModel):
 
 
 class TrainingRun(BaseModel):
+    """The record and provenance of one model's training with one seed."""
+
     model: str
     seed: int
     record: TrainingRecord
@@ -47,6 +52,8 @@ class TrainingRun(BaseModel):
 
 
 class CorpusSummary(BaseModel):
+    """What a study found on one corpus, apart from its scores and example sentences."""
+
     counts: CorpusCounts
     texts: dict[Side, TextStatistics]
     provenance: Provenance  # with the hashes of its files
@@ -58,6 +65,8 @@ class CorpusSummary(BaseModel):
 
 
 class Summary(Stored):
+    """The content of study.json: the study's settings and a summary of each corpus."""
+
     FORMAT: ClassVar[int] = 2  # format 1 has no contrasts and no answers
 
     study: Study
@@ -67,6 +76,8 @@ class Summary(Stored):
 
 
 class Example(BaseModel):
+    """A test sentence with a rare `word` that a weighted system has and Baseline-FT misses."""
+
     source: str
     lines: dict[str, str]  # prepared words, by system
     word: str
@@ -74,11 +85,15 @@ class Example(BaseModel):
 
 
 class CorpusExamples(BaseModel):
+    """The text that the report quotes from one corpus: dropped pairs and rare words."""
+
     dropped: dict[Fault, list[Row]]
     rare_words: list[Example]
     gained: int  # sentences where every weighted system has a rare word that Baseline-FT misses
-    lost: int  # and the reverse
+    lost: int  # sentences where Baseline-FT has a rare word that every weighted system misses
 
 
 class Examples(Stored):
+    """The content of examples.json."""
+
     corpora: dict[str, CorpusExamples]

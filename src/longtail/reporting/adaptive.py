@@ -29,10 +29,12 @@ _BAND_EDGES = (0, 1, 3, 5, 7, 10)  # in deciles
 
 
 class AdaptiveTables:
+    """Iterating over this yields those of the paper's tables that the study can fill."""
+
     def __init__(self, results: Results) -> None:
         self.results = results
         self.experiments = {n: e for n, e in results.plan.experiments.items() if e.adaptive}
-        # A user's own system may be named as one of the paper's that the study leaves out.
+        # A user's own system may take the name of a paper's system, so the name is not enough.
         own = {
             name
             for e in self.experiments.values()
@@ -40,7 +42,7 @@ class AdaptiveTables:
             if name not in e.own_systems
         }
         self.systems = [name for name in LABELS if name in own]
-        self.compared = self.systems[2:]
+        self.compared = self.systems[2:]  # all but Baseline and Baseline-FT
         self.metric = f"BLEU ({metric_name(self.experiments.values(), 'adaptive')})"
 
     def __iter__(self) -> Iterator[Table]:
@@ -61,6 +63,7 @@ class AdaptiveTables:
             yield examples
 
     def columns(self, *titles: str) -> list[Column]:
+        """Return a column for each title, repeated under each corpus's label."""
         return [Column(t, self.results.corpus_label(c)) for c in self.experiments for t in titles]
 
     def _table(
@@ -80,14 +83,13 @@ class AdaptiveTables:
         return f" {self.results.stars_note('Baseline-FT')}{self.results.unequal_note(self.systems)}"
 
     def _token_shares(self) -> Table:
+        """Build Table 1: the share of the subwords that falls in each band of frequency."""
+
         def total(corpus: str, system: str, what: str, first: int = 0, end: int = 10) -> BySeed:
             where, names = self.results.all_tests(corpus), range(first + 1, end + 1)
             parts = [self.results.get(where, system, f"{what}_decile{n}") for n in names]
-            return (
-                pd.concat(parts, axis=1)
-                .sum(axis=1)
-                .head(1 if system == REFERENCE else len(parts[0]))
-            )
+            sums = pd.concat(parts, axis=1).sum(axis=1)
+            return sums.head(1 if system == REFERENCE else len(parts[0]))
 
         rows = []
         for band in pairwise(_BAND_EDGES):
@@ -108,6 +110,8 @@ class AdaptiveTables:
         return self._table(1, caption, [Column("Token order"), *columns], rows)
 
     def _existing_objectives(self, existing: list[str]) -> Table:
+        """Build Table 2: the linear and focal objectives on the dev set and its halves."""
+
         def cells(system: str) -> Iterator[str]:
             for corpus, experiment in self.experiments.items():
                 for half in ("", "_high_half", "_low_half"):
@@ -126,13 +130,13 @@ class AdaptiveTables:
         return self._table(2, caption, [Column(""), *self.columns("Valid", "High", "Low")], rows)
 
     def _grid(self) -> Table:
+        """Build Table 3: the dev BLEU of every setting that was tried for Exp, K2 and ER."""
+
         def cells(system: str, candidate: str) -> Iterator[str]:
             for corpus, experiment in self.experiments.items():
                 where, metric = Where(corpus, "dev"), experiment.systems["baseline"].metric
-                is_chosen = (
-                    self.results.summary.corpora[corpus].winners.get(system) == candidate != system
-                )
-                mark = "†" if is_chosen else ""
+                winner = self.results.summary.corpora[corpus].winners.get(system)
+                mark = "†" if candidate == winner and candidate != system else ""
                 yield mean_and_spread(self.results.get(where, candidate, metric)) + mark
                 yield mean_and_spread(self.results.get(where, candidate, "delta").head(1))
 
@@ -153,10 +157,11 @@ class AdaptiveTables:
         )
 
     def _main_results(self) -> Table:
+        """Build Table 4: every system's BLEU on each test set."""
+
         def average(sets: list[Where], system: str) -> BySeed:
-            return pd.concat([self.results.bleu(where, system) for where in sets], axis=1).mean(
-                axis=1
-            )
+            scores = [self.results.bleu(where, system) for where in sets]
+            return pd.concat(scores, axis=1).mean(axis=1)
 
         columns, rows = [Column("")], {system: [LABELS[system]] for system in self.systems}
         for corpus, experiment in self.experiments.items():
@@ -179,6 +184,8 @@ class AdaptiveTables:
         return self._table(4, caption, columns, list(rows.values()))
 
     def _by_rarity(self, number: int, sets: Sequence[Where]) -> Table:
+        """Build Table 5 or 6: BLEU on the thirds of each set, split by rarity."""
+
         def cell(where: Where, system: str) -> str:
             gains = self.results.get(where, system, "gain")
             change = f" ({gains.mean():+z.2f})" if len(gains) else ""
@@ -195,6 +202,8 @@ class AdaptiveTables:
         return self._table(number, caption, [Column(""), *columns], rows)
 
     def _diversity(self) -> Table:
+        """Build Table 7: the lexical diversity of the outputs and of the reference."""
+
         def cells(system: str) -> Iterator[str]:
             for where in map(self.results.all_tests, self.experiments):
                 for metric, scale, digits in (("ttr", 100, 2), ("hdd", 1, 3), ("mtld", 1, 1)):
@@ -206,6 +215,7 @@ class AdaptiveTables:
         return self._table(7, caption, [Column(""), *self.columns("TTR (%)", "HD-D", "MTLD")], rows)
 
     def _examples(self) -> Table:
+        """Build Table 8: sentences in which weighting recovers a rare word."""
         rows, tallies = [], []
         for corpus, found in self.results.examples.items():
             for example in found.rare_words:

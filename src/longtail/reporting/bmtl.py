@@ -8,19 +8,24 @@ from longtail.study.presets.bmtl import baselines_of, decoder_of
 
 
 def family_label(family: str) -> str:
+    """Return a family's name as the paper prints it, such as "BMTL1" for "bmtl1"."""
     return family.replace("bmtl", "BMTL").replace("baseline", "Baseline")
 
 
 def size_label(size: int) -> str:
+    """Return a vocabulary size as the papers print it, such as "10K" for 10,000."""
     return str(size) if size % 1000 else f"{size // 1000}K"
 
 
 class BmtlTables:
+    """Iterating over this yields those of the BMTL tables that the study can fill."""
+
     def __init__(self, results: Results) -> None:
         self.results = results
         experiments = results.plan.experiments
         self.sections = {name: e.bmtl for name, e in experiments.items() if e.bmtl}
-        self.metric = f"BLEU ({metric_name(map(experiments.__getitem__, self.sections), 'bmtl')})"
+        with_bmtl = [experiments[name] for name in self.sections]
+        self.metric = f"BLEU ({metric_name(with_bmtl, 'bmtl')})"
 
     def __iter__(self) -> Iterator[Table]:
         if not self.sections:
@@ -37,6 +42,11 @@ class BmtlTables:
     def _decoders(
         self, name: str, what: str, families: Mapping[str, Callable[[str], str]]
     ) -> Table:
+        """Build a table with a column for each decoder, and a row for each corpus and family.
+
+        `families` maps a row's label to a function that names its family, given a variant's name.
+        The first family is the control.
+        """
         variants = (pair for section in self.sections.values() for pair in section.variants.items())
         decoders = dict.fromkeys((key, size) for key, own in variants for size in own.targets)
         rows = []
@@ -54,12 +64,16 @@ class BmtlTables:
         )
 
     def _combinations(self) -> Table:
+        """Build Table 2: the BLEU and size of each family after MEMT, and after MBR."""
         rows = []
         for corpus, section in self.sections.items():
             where = self.results.all_tests(corpus)
-            combined = [name for name, variant in section.variants.items() if variant.targets[1:]]
+            families: list[str] = []
+            for name, variant in section.variants.items():
+                if len(variant.targets) > 1:
+                    families += [baselines_of(name), name]
             for method, tail in (("memt", ""), ("mbr", " (MBR)")):
-                for family in (f for name in combined for f in (baselines_of(name), name)):
+                for family in families:
                     system = f"{family}-{method}"
                     size = mean_and_spread(
                         self.results.get(where, system, "parameters").head(1) / 1e6

@@ -22,6 +22,8 @@ RULE = (
 
 
 class Part(NamedTuple):
+    """One quantity that a claim rests on, formatted as table cells."""
+
     quantity: str
     effect: str
     interval: str
@@ -29,6 +31,8 @@ class Part(NamedTuple):
 
 
 class Judgement(NamedTuple):
+    """The verdict on one claim for one corpus, and for one variant if the claim is BMTL's."""
+
     claim: str
     place: str
     verdict: Verdict
@@ -42,6 +46,7 @@ class Judgement(NamedTuple):
 
 
 def judgements(results: Results) -> Iterator[Judgement]:
+    """Yield a judgement of each claim, for each corpus and variant that tested it."""
     for claim in get_args(Claim):
         text, published = published_claim(claim)
         for corpus, summary in results.summary.corpora.items():
@@ -60,6 +65,7 @@ def judgements(results: Results) -> Iterator[Judgement]:
 
 
 def untested_claims(results: Results) -> list[str]:
+    """Return the wording of the claims that no corpus of this study tested."""
     tested = {f.claim for summary in results.summary.corpora.values() for f in summary.findings}
     return [published_claim(claim)[0] for claim in get_args(Claim) if claim not in tested]
 
@@ -84,12 +90,14 @@ def claims_table(results: Results) -> Table:
 
 
 def _part(finding: Finding) -> Part:
-    effect, digits = finding.effect, 4 if finding.claim == "diversity" else 2
+    effect = finding.effect
+    digits = 4 if finding.claim == "diversity" else 2
     mean, low, high = (f"{value:+z.{digits}f}" for value in (effect.mean, effect.low, effect.high))
     return Part(finding.quantity, mean, f"{low} to {high}", f"{finding.floor:g}")
 
 
 def _parameters_saved(results: Results, corpus: str, variant: str) -> float:
+    """Return the fraction of its baselines' summed parameters that a BMTL variant saves."""
     own, rival = (
         results.get(results.all_tests(corpus), f"{family}-memt", "parameters").mean()
         for family in (variant, baselines_of(variant))

@@ -1,4 +1,4 @@
-"""Where a system and its control were not trained alike, so that a reader is told."""
+"""Finds where a system and its control were not trained alike, so that the report can warn."""
 
 from collections.abc import Iterator
 from statistics import fmean
@@ -19,11 +19,23 @@ class _History(NamedTuple):
     precisions: dict[int, set[tuple[str, ...]]]  # by seed, for each model
 
 
+def _describe_precisions(chains: set[tuple[str, ...]]) -> str:
+    """Name each precision once, in the order of its first use, as in "fp32 then bf16"."""
+    stages = [stage for chain in sorted(chains) for stage in chain]
+    return " then ".join(dict.fromkeys(stages))
+
+
 class Fairness:
+    """Compares the training of each system in an experiment with that of its control.
+
+    `warnings` holds every sentence for the reader. `unequal` holds only the systems that had
+    another budget and another number of updates than their control.
+    """
+
     def __init__(self, experiment: Experiment, summary: CorpusSummary) -> None:
         self._experiment, self._winners = experiment, summary.winners
         self._records = {(run.model, run.seed): run.record for run in summary.trainings}
-        self.unequal: dict[str, str] = {}  # says, for a system, how its training differs
+        self.unequal: dict[str, str] = {}  # for each system, how its training differs
         self.warnings: list[str] = []
         for name, system in experiment.systems.items():
             if system.against:
@@ -48,14 +60,12 @@ class Fairness:
             )
             self.warnings.append(f"{self.unequal[system]}.")
         for seed in seeds:
-            used = [
-                " then ".join(dict.fromkeys(stage for chain in sorted(chains) for stage in chain))
-                for chains in (own.precisions[seed], other.precisions[seed])
-            ]
-            if used[0] != used[1]:
+            used = _describe_precisions(own.precisions[seed])
+            used_by_control = _describe_precisions(other.precisions[seed])
+            if used != used_by_control:
                 self.warnings.append(
-                    f"With seed {seed}, {system} was trained in {used[0]} and its control "
-                    f"{control} in {used[1]}. Set 'precision' to train both alike."
+                    f"With seed {seed}, {system} was trained in {used} and its control "
+                    f"{control} in {used_by_control}. Set 'precision' to train both alike."
                 )
 
     def _history(self, system: str, seeds: tuple[int, ...]) -> _History:
@@ -76,6 +86,7 @@ class Fairness:
         )
 
     def _with_origins(self, model: str) -> list[str]:
+        """Return the models that `model` was fine-tuned from, earliest first, and then itself."""
         start = self._experiment.models[model].start
         return [*self._with_origins(start), model] if start else [model]
 
@@ -84,6 +95,7 @@ class Fairness:
         return training.steps, training.epochs, training.patience
 
     def _of_trainings(self) -> Iterator[str]:
+        """Yield a warning for each training that ended in its warm-up or had other batches."""
         for name, planned in self._experiment.models.items():
             if any(
                 self._records[name, own].step < planned.training.warmup for own in planned.seeds

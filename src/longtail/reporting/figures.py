@@ -33,23 +33,26 @@ _BAND = "Bands span the seeds."
 
 
 class Plot(NamedTuple):
+    """A figure with its caption, and the name that its files take."""
+
     name: str
     caption: str
     figure: Figure
 
     def png(self) -> bytes:
-        self.figure.savefig(
-            content := io.BytesIO(), format="png", dpi=150, metadata={"Software": None}
-        )
+        content = io.BytesIO()
+        self.figure.savefig(content, format="png", dpi=150, metadata={"Software": None})
         return content.getvalue()
 
     def save(self, folder: Path) -> None:
+        """Write the figure as PNG and PDF, without dates or versions, so that reruns match."""
         (folder / f"{self.name}.png").write_bytes(self.png())
         undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         self.figure.savefig(folder / f"{self.name}.pdf", metadata=undated)
 
 
 def all_figures(results: Results) -> Iterator[Plot]:
+    """Yield every figure that the study's systems can fill."""
     experiments = results.plan.experiments
     if adaptive := {name: e.adaptive for name, e in experiments.items() if e.adaptive}:
         yield _weighting_functions(results, adaptive)
@@ -65,7 +68,8 @@ def all_figures(results: Results) -> Iterator[Plot]:
 
 
 def _panels(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
-    width = 5.2 if columns == 1 else 4.6 if columns == 2 else 3.3
+    """Return a new figure and its grid of axes, as a list of rows."""
+    width = {1: 5.2, 2: 4.6}.get(columns, 3.3)  # of one panel, in inches
     figure = Figure(figsize=(width * columns, 3.3 * rows), layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False)
     for axes in grid.flat:
@@ -87,6 +91,7 @@ def _line(
 
 
 def _finish(axes: Axes, title: str, x: str, y: str) -> None:
+    """Give a panel its title, axis labels and legend."""
     axes.set(title=title, xlabel=x, ylabel=y)
     axes.legend(frameon=False, fontsize="small", ncols=1 + len(axes.lines) // 7)
 
@@ -97,10 +102,8 @@ def _weighting_functions(results: Results, sections: dict[str, Adaptive]) -> Plo
     for system, form in (("exp", exponential), ("k2", chi_square)):
         chosen = {results.get(Where(corpus, "dev"), system, "T").mean() for corpus in sections}
         for number, temperature in enumerate([1.0, *sorted(t for t in chosen - {1} if t > 0)]):
-            style, label = (
-                ("-", "--", ":", "-.")[min(number, 3)],
-                f"{LABELS[system]}, T = {temperature:.3g}",
-            )
+            style = ("-", "--", ":", "-.")[min(number, 3)]
+            label = f"{LABELS[system]}, T = {temperature:.3g}"
             axes.plot(counts, form(counts, temperature), style, color=_COLOURS[system], label=label)
     _finish(axes, "", "Training count / median count", "Weight")
     caption = "The two weighting functions at T = 1, as in the paper, and at the T chosen here."
@@ -206,7 +209,11 @@ def _own_curves(results: Results, systems: dict[str, dict[str, bool]]) -> Plot:
 
 
 def _convergence(results: Results, sections: dict[str, Bmtl]) -> Plot:
-    variants = [(c, name, v.targets) for c, s in sections.items() for name, v in s.variants.items()]
+    variants = [
+        (corpus, name, variant.targets)
+        for corpus, section in sections.items()
+        for name, variant in section.variants.items()
+    ]
     figure, grid = _panels(len(variants), max(len(sizes) for *_, sizes in variants))
     for (corpus, name, sizes), row in zip(variants, grid, strict=True):
         for axes in row[len(sizes) :]:

@@ -9,7 +9,11 @@ from longtail.reporting.table import Column, Table
 
 
 def further_tables(results: Results) -> Iterator[Table]:
-    return (table for make in (_weights, _words, _intervals) if (table := make(results)).rows)
+    """Yield the tables of token weights, word accuracy and intervals, unless they are empty."""
+    for make in (_weights, _words, _intervals):
+        table = make(results)
+        if table.rows:
+            yield table
 
 
 def _weights(results: Results) -> Table:
@@ -20,7 +24,7 @@ def _weights(results: Results) -> Table:
                 results.get(Where(corpus, "dev"), name, metric).mean()
                 for metric in ("T", "delta", "min_weight", "max_weight")
             )
-            if smallest >= 0:  # NaN without weights
+            if smallest >= 0:  # false for NaN, which an output without token weights has
                 numbers = [f"{value:z.3f}" for value in (delta, smallest, largest)]
                 met = ["yes" if holds else "no" for holds in (smallest >= 1, -1e-9 <= delta < 1)]
                 solved = f"{temperature:.4g}" if temperature > 0 else "-"

@@ -20,6 +20,7 @@ from longtail.training.monitor import is_training, last_progress
 
 
 def progress_table(plan: Plan) -> Table:
+    """Return a row with a progress bar for each training that is running now."""
     table = Table.grid(padding=(0, 1))
     is_small = len(plan.experiments) == len(plan.study.seeds) == 1
     for corpus, model, seed in plan.trainings:
@@ -33,6 +34,7 @@ def progress_table(plan: Plan) -> Table:
 
 @contextmanager
 def show_progress(plan: Plan) -> Iterator[None]:
+    """Draw the progress table on standard error until the block ends."""
     terminal = sys.stderr
     handlers = [
         handler
@@ -47,7 +49,7 @@ def show_progress(plan: Plan) -> Iterator[None]:
         redirect_stdout=False,
     )
     with live:
-        # Inside, sys.stderr prints above the display.
+        # Rich has replaced sys.stderr with a stream that prints above the display.
         for handler in handlers:
             handler.setStream(sys.stderr)
         try:

@@ -1,4 +1,4 @@
-"""What the papers printed."""
+"""The claims and tables that the papers printed, read from published.yaml."""
 
 from functools import cache
 from importlib.resources import files
@@ -15,16 +15,18 @@ def _published() -> Any:
 
 
 def published_claim(claim: str) -> tuple[str, str]:
-    """Its wording, and the published effect."""
+    """Return a claim's wording, and the effect that its paper published."""
     entry = _published()["claims"][claim]
     return entry["text"], entry["effect"]
 
 
 def published_table(name: str) -> Table | None:
+    """Return the paper's version of the table called `name`, or None if it has none."""
     if not (entry := _published()["tables"].get(name)):
         return None
     header, *rows = (
         [cell.strip() for cell in row.split("|")] for row in entry["rows"].splitlines()
     )
+    # A title is written as "title" or as "group: title".
     columns = [Column(*reversed(title.split(": "))) for title in header]
     return Table(f"published-{name}", entry["caption"], columns, rows, entry.get("labels", 1))

@@ -9,6 +9,7 @@ from longtail.reporting.table import Column, Table
 
 
 def data_tables(results: Results) -> Iterator[Table]:
+    """Yield the tables that describe the data: pair counts, sets and any dropped pairs."""
     yield _pairs(results)
     yield _sets(results)
     dropped = [
@@ -25,6 +26,7 @@ def data_tables(results: Results) -> Iterator[Table]:
 
 
 def provenance_tables(results: Results) -> list[Table]:
+    """Return the tables of trainings, metric signatures, input files and package versions."""
     return [_trainings(results), _signatures(results), _files(results), _versions(results)]
 
 
@@ -102,9 +104,9 @@ def _signatures(results: Results) -> Table:
 
 
 def _files(results: Results) -> Table:
-    inputs = {
-        k: v for c in results.summary.corpora.values() for k, v in c.provenance.inputs.items()
-    }
+    inputs: dict[str, str] = {}
+    for summary in results.summary.corpora.values():
+        inputs.update(summary.provenance.inputs)
     rows = [[path, checksum] for path, checksum in inputs.items()]
     return Table(
         "files", "The files read.", [Column("File"), Column("SHA-256")], rows, 2, wraps=True

@@ -20,6 +20,7 @@ from longtail.reporting.tables import all_tables, headline
 
 
 def write_report(folder: Path) -> None:
+    """Rebuild the tables, figures and report page in a study's results folder."""
     results = Results(folder)
     layout, tables, plots = results.plan.layout, all_tables(results), list(all_figures(results))
     for place, items in ((layout.tables, tables), (layout.figures, plots)):

@@ -28,12 +28,16 @@ _METRIC_LABELS = {
 
 
 class Where(NamedTuple):
+    """The sentences that a score is computed on: a corpus, one of its sets and a subset."""
+
     corpus: str
     set: str
     subset: str = "all"
 
 
 class Results:
+    """The scores and summary in a study's results folder, which tables and figures read."""
+
     def __init__(self, folder: Path) -> None:
         layout = Layout(folder)
         self.summary = Summary.load(layout.summary)
@@ -47,7 +51,7 @@ class Results:
             for name, own in self.summary.corpora.items()
         }
         self.examples = Examples.load(layout.examples).corpora if layout.examples.exists() else {}
-        # As text, or a corpus named "NA" and a test set named "2016" would not be found again.
+        # Read as text, or pandas would convert a corpus named "NA" or a test set named "2016".
         self.table = pd.read_csv(layout.scores, sep="\t", dtype=str, keep_default_na=False)
         self._values: dict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
         columns = ["corpus", "set", "subset", "system", "metric", "seed", "value"]
@@ -55,10 +59,14 @@ class Results:
             self._values[tuple(key)][int(seed)] = float(value)
 
     def get(self, where: Where, system: str, metric: str) -> BySeed:
-        """Return a score for each seed. It is empty for such as the HD-D of a very short text."""
+        """Return a score for each seed.
+
+        The series is empty if the score does not exist, such as the HD-D of a very short text.
+        """
         return pd.Series(self._values.get((*where, system, metric), {}), dtype=float)
 
     def all_tests(self, corpus: str) -> Where:
+        """Return where a corpus's whole test data is scored: its pooled sets, or its only one."""
         return Where(corpus, self.plan.study.corpora[corpus].all_tests)
 
     @property
@@ -74,22 +82,28 @@ class Results:
         return self.get(where, system, planned.metric if planned else "")
 
     def starred(self, where: Where, system: str) -> str:
-        """Format a score, with stars if it is better by sentences and by BLEU, with every seed."""
+        """Format a system's score, with stars if it is significantly better than its control.
+
+        Stars need more wins than losses in the sign test, a positive gain and a small p-value, each
+        with every seed.
+        """
         wins, losses, gains, p = (
             self.get(where, system, name) for name in ("sign_wins", "sign_losses", "gain", "p_sign")
         )
         is_better = bool(((wins > losses) & (gains > 0)).all())
-        stars = "**" if p.max() < 0.01 else "*" if p.max() < 0.05 else ""
-        marks = (stars if is_better else "") + self.unequal_mark(where.corpus, system)
+        stars = ""
+        if is_better and p.max() < 0.05:
+            stars = "**" if p.max() < 0.01 else "*"
+        marks = stars + self.unequal_mark(where.corpus, system)
         return mean_and_spread(self.bleu(where, system)) + marks
 
     def unequal_mark(self, corpus: str, system: str) -> str:
-        """Mark a contrast whose control has had more or less training."""
+        """Return ‡ if the system's control has had more or less training, and otherwise ""."""
         fairness = self._fairness.get(corpus)
         return UNEQUAL_MARK if fairness and system in fairness.unequal else ""
 
     def unequal_note(self, systems: Collection[str] | None = None) -> str:
-        """Explain the marks on these systems, or on all, in a sentence that ends a caption."""
+        """Return a caption's last sentence, which explains the ‡ on these systems, or on all."""
         found = [
             f"{text} ({self.corpus_label(corpus)})"
             for corpus, fairness in self._fairness.items()
@@ -100,7 +114,7 @@ class Results:
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader must know before comparing a system with its control."""
+        """The sentences that a reader must see before comparing a system with its control."""
         return [
             f"{self.corpus_label(corpus)}: {warning}"
             for corpus, fairness in self._fairness.items()
@@ -115,6 +129,7 @@ class Results:
 
     @property
     def seeds_note(self) -> str:
+        """The sentence of a caption that says how many seeds are behind the scores."""
         seeds, experiments = self.plan.study.seeds, self.plan.experiments.values()
         if len(seeds) == 1:
             return "One seed."
@@ -124,6 +139,7 @@ class Results:
         return note
 
     def stars_note(self, against: str) -> str:
+        """Return the sentence of a caption that explains the stars."""
         every = ", with every seed" if len(self.plan.study.seeds) > 1 else ""
         return f"* and **: better than {against} by the sign test at p < 0.05 and 0.01{every}."
 
@@ -133,10 +149,12 @@ def metric_label(metric: str) -> str:
 
 
 def metric_name(experiments: Iterable[Experiment], paper: str) -> str:
+    """Return the name of the BLEU that the experiments use for `paper`, "adaptive" or "bmtl"."""
     return " or ".join(dict.fromkeys(_METRIC_NAMES[getattr(e, paper).metric] for e in experiments))
 
 
 def mean_and_spread(values: BySeed, digits: int = 2) -> str:
+    """Format the seeds' mean ± standard deviation, or "-" if a value is missing."""
     if values.empty or values.isna().any():
         return "-"
     spread = f" ± {values.std():.{digits}f}" if len(values) > 1 else ""

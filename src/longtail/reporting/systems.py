@@ -7,16 +7,21 @@ from longtail.evaluation.verdicts import CONFIDENCE
 from longtail.reporting.results import Results, Where, mean_and_spread, metric_label
 from longtail.reporting.table import Column, Table
 
+# Each metric's column title, the factor that scales it, and its number of decimals.
 _DIVERSITY = {"ttr": ("TTR (%)", 100, 2), "hdd": ("HD-D", 1, 3), "mtld": ("MTLD", 1, 1)}
 
 
 def system_tables(results: Results) -> Iterator[Table]:
+    """Return the tables of scores, verdicts and grids, leaving out any that is empty."""
     tables = (_scores(results), verdicts_table(results), _grids(results))
     return (table for table in tables if table.rows)
 
 
 def verdicts_table(results: Results, own_only: bool = False) -> Table:
-    """With `own_only`, the presets' systems are left out."""
+    """Return the table that judges each system against its control.
+
+    With `own_only`, the presets' systems are left out.
+    """
     rows = []
     for corpus, summary in results.summary.corpora.items():
         own_systems = results.plan.experiments[corpus].own_systems

@@ -33,7 +33,7 @@ _LATEX = str.maketrans(
     }
 )
 
-# A spreadsheet would run such a cell, unless it holds only figures.
+# Matches a cell that a spreadsheet would run as a formula. Signed figures and a lone "-" are safe.
 _FORMULA = re.compile(r"[=+\-@](?!$|\d[\d.]*‡?( to [+-][\d.]+)?$)")
 
 
@@ -44,6 +44,8 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    """A captioned table whose cells are already formatted. Its files are called `name`."""
+
     name: str
     caption: str
     columns: list[Column]
@@ -53,12 +55,13 @@ class Table:
 
     @property
     def groups(self) -> list[tuple[str, int]]:
-        """Each group with its number of columns; none if no column has a group."""
+        """Each group's name with its number of columns. It is empty if no column has a group."""
         groups = [column.group for column in self.columns]
         return [(name, len(list(run))) for name, run in groupby(groups)] if any(groups) else []
 
     @property
     def header(self) -> list[str]:
+        """The titles as one row, each after its group's name, for formats that cannot span."""
         return [f"{column.group} {column.title}".strip() for column in self.columns]
 
     def plain(self) -> str:
@@ -78,6 +81,7 @@ class Table:
             rf"\multicolumn{{{size}}}{{c}}{{{name.translate(_LATEX)}}}"
             for name, size in self.groups
         ]
+        group_row = [" & ".join(spans) + r" \\"] if spans else []
         alignment = "l" * self.labels + "r" * (len(self.columns) - self.labels)
         if self.wraps:
             alignment = alignment[:-1] + r"p{0.7\linewidth}"
@@ -86,7 +90,7 @@ class Table:
             r"\centering",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            *([" & ".join(spans) + r" \\"] if spans else []),
+            *group_row,
             line([column.title for column in self.columns]),
             r"\midrule",
             *map(line, self.rows),
@@ -98,6 +102,7 @@ class Table:
         return "\n".join(lines)
 
     def save(self, folder: Path) -> None:
+        """Write the table into `folder` as .md, .tex and .tsv files."""
         write_lines(folder / f"{self.name}.md", [self.markdown()])
         write_lines(folder / f"{self.name}.tex", [self.latex()])
         with (folder / f"{self.name}.tsv").open("w", encoding="utf-8", newline="") as stream:

@@ -11,13 +11,14 @@ from longtail.reporting.table import Column, Table
 
 
 def all_tables(results: Results) -> list[Table]:
-    claims = [table for table in [claims_table(results)] if table.rows]
-    papers = [*claims, *AdaptiveTables(results), *BmtlTables(results)]
+    claims = claims_table(results)
+    papers = [claims] if claims.rows else []
+    papers += [*AdaptiveTables(results), *BmtlTables(results)]
     return [*system_tables(results), *papers, *further_tables(results)]
 
 
 def headline(results: Results) -> Table:
-    """Show every system in the same metrics, whichever its own tables use."""
+    """Return the overview table, with every system in the same metrics whatever decides it."""
     more = [metric for metric in results.shown_metrics if metric not in ("bleu", "chrf")]
     scores = [("all", "bleu"), *((third, "bleu") for third in THIRDS), ("all", "chrf")]
     scores += [("all", metric) for metric in more]

@@ -10,6 +10,8 @@ _JSON_ONLY = ("signature", "word_", "sign_")
 
 
 def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
+    """Return a plain table with a row for each system, and BLEU's signature below it."""
+
     def cell(key: str, value: str | float | None) -> str:
         if value is None:
             return "-"
@@ -22,6 +24,7 @@ def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
 
 
 def format_statuses(study: str, statuses: Iterable[Sequence[object]]) -> str:
+    """Return a plain table with a row for each status, and the count of each state below it."""
     rows = [list(map(str, status)) for status in statuses]
     tally = ", ".join(
         f"{count} {state}" for state, count in Counter(row[3] for row in rows).items()
