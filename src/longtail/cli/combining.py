@@ -1,4 +1,4 @@
-"""`longtail combine`."""
+"""The `longtail combine` command, which merges several systems' translations into one."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""The options and helpers that several commands share."""
 
 import sys
 from collections.abc import Iterable
@@ -27,17 +27,20 @@ Lowercase = Annotated[bool, typer.Option("--lowercase", help="Ignore case in BLE
 
 
 def checked(kind: type[Checked], **options: Any) -> Checked:
-    """Settings from those options that were given."""
+    """Build settings from the options that are not None, and name the option in any error."""
     try:
         return kind.model_validate({k: v for k, v in options.items() if v is not None})
     except ValidationError as failure:
         error = failure.errors()[0]
-        option = "".join(f"{'-' if key == 'T' else '--'}{key}: " for key in error["loc"][:1])
+        option = ""
+        if error["loc"]:
+            key = error["loc"][0]
+            option = "-T: " if key == "T" else f"--{key}: "
         raise LongtailError(option + error["msg"].removeprefix("Value error, ")) from None
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    """In UTF-8, whatever the locale."""
+    """Write the lines to standard output in UTF-8, whatever the locale."""
     for line in lines:
         sys.stdout.buffer.write(f"{line}\n".encode())
     sys.stdout.flush()

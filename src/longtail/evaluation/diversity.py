@@ -16,7 +16,10 @@ _MTLD_THRESHOLD = 0.72
 
 
 def lexical_diversity(tokenised: Iterable[str]) -> dict[str, float]:
-    """Of all the lines as one text. A measure that the text is too short for is left out."""
+    """Return the TTR, HD-D and MTLD of all the lines, taken as one text.
+
+    A measure that the text is too short for is left out.
+    """
     words = [word for line in tokenised for word in line.split()]
     if not words:
         return {}
@@ -28,7 +31,10 @@ def lexical_diversity(tokenised: Iterable[str]) -> dict[str, float]:
 
 
 def hdd(counts: Indices) -> float:
-    """The expected TTR of 42 words. The library's takes a second, and resampling needs many."""
+    """Return HD-D, the expected TTR of 42 words drawn from a text with these word counts.
+
+    The library's version takes a second, which is too slow for resampling.
+    """
     frequencies, types = np.unique(counts, return_counts=True)
     draws = min(_HDD_DRAWS, int(counts.sum()))
     missed = np.exp(hypergeom.logpmf(0, counts.sum(), frequencies, draws))

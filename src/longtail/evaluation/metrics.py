@@ -20,7 +20,10 @@ References = Sequence[Sequence[str]]  # [reference][sentence]
 
 
 def missing_if_empty(references: References) -> list[list[str]]:
-    """sacreBLEU takes "" for a real reference, whose length would cancel the brevity penalty."""
+    """Return the references with None for each empty line, unless all of a sentence's are.
+
+    sacreBLEU takes "" for a real reference, whose length would cancel the brevity penalty.
+    """
     rows = [
         [line or None for line in row] if any(row) else row for row in zip(*references, strict=True)
     ]
@@ -28,6 +31,7 @@ def missing_if_empty(references: References) -> list[list[str]]:
 
 
 def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
+    """Return sacreBLEU's metric for these references, with the language's tokeniser."""
     tokeniser = bleu_tokeniser(language)
     return BLEU(lowercase, force=True, tokenize=tokeniser, references=missing_if_empty(references))
 
@@ -40,6 +44,7 @@ _FORMULAS = {"bleu": BLEU(), "multi_bleu": _multi_bleu(), "chrf": CHRF()}
 
 
 def score_of_sum(metric: Metric, total: Statistics) -> float:
+    """Return the corpus score, given the sum of the sentences' statistics."""
     return float(_FORMULAS[metric]._compute_score_from_stats(total.tolist()).score)
 
 
@@ -51,10 +56,13 @@ class Measurement(BaseModel):
     words: list[str]  # the tokenised output, a line each
 
     def of(self, metric: str) -> Statistics:
+        """Return one metric's statistics as an integer array, with a row for each sentence."""
         return np.array(self.statistics[metric], np.int64)
 
 
 class Measurements(Stored):
+    """The stored measurements of one output, by the name of the set."""
+
     FORMAT: ClassVar[int] = 2  # format 1 has only the three standard metrics
 
     sets: dict[str, Measurement]
@@ -83,13 +91,16 @@ class Scorer:
         self._metrics["multi_bleu"].lowercase = lowercase  # for the signature
 
     def words(self, lines: Sequence[str]) -> list[str]:
+        """Return the lines tokenised, and lowercased if case is ignored."""
         words = lines if self._tokenised else map(self._text.tokenise, lines)
         return [line.lower() if self.lowercase else line for line in words]
 
     def bleu_words(self, line: str) -> list[str]:
+        """Return the words of a line as sacreBLEU splits them."""
         return self._metrics["bleu"]._preprocess_segment(line).split()
 
     def measure(self, lines: Sequence[str]) -> Measurement:
+        """Return each sentence's statistics for BLEU, multi-bleu and chrF."""
         if len(lines) != len(self.reference_words[0]):
             raise LongtailError(
                 f"{len(lines):,} translations for {len(self.reference_words[0]):,} references"

@@ -19,7 +19,10 @@ WORD_METRICS = ("precision", "recall", "f")
 
 
 def rarity_subsets(text: EncodedText, counts: Indices, names: Sequence[str]) -> dict[str, Indices]:
-    """Return the line numbers in each equal part. An empty one is left out."""
+    """Split the lines into equal parts by rarity, and return each part's line numbers by name.
+
+    The last name is given to the rarest part. An empty part is left out.
+    """
     parts = zip(names, split_by_rarity(text, counts, len(names)), strict=True)
     return {name: lines for name, lines in parts if len(lines)}
 

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class TranslationModel:
+    """A network with the text processing and vocabularies that it needs to translate raw text."""
+
     network: Model
     source_text: TextProcessor
     target_text: TextProcessor
@@ -32,7 +34,7 @@ class TranslationModel:
     length_ratios: Mapping[str, float]  # target tokens for each source token, in training
 
     def save(self, folder: Path) -> None:
-        """Write aside and swap, so that `folder` never holds half a model."""
+        """Write the model beside `folder` and rename it, so `folder` never holds half a model."""
         partial = folder.with_name(f".{folder.name}.partial")
         card = ModelCard(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
         card.save(partial / CARD_FILE)
@@ -81,13 +83,17 @@ class TranslationModel:
 def build_network(
     settings: Architecture, source: Vocabulary, targets: Mapping[str, Vocabulary]
 ) -> Model:
+    """Return an untrained network with a decoder for each target vocabulary."""
     joint = [name for name, target in targets.items() if target.serialised == source.serialised]
     return Model(settings, len(source), {name: len(v) for name, v in targets.items()}, joint)
 
 
 @torch.no_grad()
 def load_weights(network: Model, folder: Path, may_add_bias: bool = False) -> None:
-    """With `may_add_bias`, an output bias that the stored model lacks is left as it is."""
+    """Copy the weights that are stored in `folder` into `network`.
+
+    With `may_add_bias`, an output bias that the stored model lacks is left as it is.
+    """
     with safe_open(folder / WEIGHTS_FILE, framework="pt") as stored:
         stored_names = set(stored.keys())
         for name, parameter in network.named_parameters():

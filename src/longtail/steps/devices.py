@@ -1,4 +1,4 @@
-"""The device of a step that runs a model."""
+"""Chooses and holds the device for a step that runs a model."""
 
 import os
 from collections.abc import Iterator
@@ -16,22 +16,28 @@ CLAIMED = "LONGTAIL_CLAIMED_GPUS"  # tells the ranks which cards their parent ho
 
 @contextmanager
 def own_device(resources: Resources, advice: str) -> Iterator[torch.device]:
-    """`advice` says what to change if memory runs out."""
+    """Yield the device that this step runs on, and explain the failure if memory runs out.
+
+    `advice` goes into that error's message, and says what to change.
+    """
     device = prepare(resources.device, resources.threads)
     with _own_card(device) as own:
         try:
             yield own
         except (RuntimeError, MemoryError) as error:
             # PyTorch's CPU allocator has no exception of its own.
-            if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(
-                error
-            ):
+            is_memory_error = isinstance(error, torch.OutOfMemoryError | MemoryError)
+            if is_memory_error or "allocate memory" in str(error):
                 raise LongtailError(f"out of memory on {own}: {advice}") from None
             raise
 
 
 @contextmanager
 def _own_card(device: torch.device) -> Iterator[torch.device]:
+    """Yield this rank's card among those that its parent holds, or else claim a card.
+
+    A device that is not a GPU is yielded as it is.
+    """
     if device.type != "cuda":
         yield device
     elif claimed := os.environ.get(CLAIMED):

@@ -35,7 +35,12 @@ _RIVALS = (*ALTERNATIVES, ("T", "delta"))
 
 
 def overlay(base: Mapping[str, Any], given: Any) -> Any:
-    """Lay `given` over `base`, at every depth. A budget in steps replaces one in epochs."""
+    """Return `base` with `given` laid over it, at every depth.
+
+    Giving one of two rival keys removes the other, so a budget in steps replaces one in epochs. A
+    section that names another architecture or method replaces the old one whole, because it takes
+    other keys.
+    """
     given = {} if given is None else given
     if not isinstance(given, Mapping):
         return given
@@ -43,24 +48,29 @@ def overlay(base: Mapping[str, Any], given: Any) -> Any:
     merged = {key: value for key, value in base.items() if key not in replaced}
     for key, value in given.items():
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        if nested and (kind := value.get("architecture")):  # another one has other keys
+        if nested and (kind := value.get("architecture")):
             nested = kind == base[key].get("architecture", kind)
-        if nested and (use := value.get("use")):  # and so has another method
+        if nested and (use := value.get("use")):
             nested = use == base[key].get("use", use)
         merged[key] = overlay(base[key], value) if nested else value
     return merged
 
 
 def recipe(base: Mapping[str, Any]) -> BeforeValidator:
+    """Return a validator that lays a field's given keys over `base`."""
     return BeforeValidator(lambda given: overlay(base, given))
 
 
 def from_recipe() -> Any:
+    """Return a field whose validators run even if it is left out, so its recipe fills it in."""
     return Field(None, validate_default=True)
 
 
 def names_as_keys(given: Any) -> Any:
-    """A list of names stands for those keys, each with its defaults."""
+    """Turn a name or a list of names into a mapping, in which each name takes its defaults.
+
+    The keys are lowercased, also when a mapping is given.
+    """
     given = [] if given is None else given  # a YAML key with nothing under it
     names = [given] if isinstance(given, str) else given
     is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)

@@ -43,27 +43,36 @@ _OPTIONS_OF = {
 
 
 class SubwordSize(Settings):
+    """The size of a subword vocabulary, and whether both languages share it."""
+
     size: Count = 32_000
     unit: SizeUnit = "merges"
     joint: bool = True
 
 
 class SystemOptions(Settings):
-    """Of several values of T, delta or alpha, the one with the best dev BLEU is reported."""
+    """The settings of one system under `adaptive`.
+
+    If T, delta or alpha has several values, the one with the best dev BLEU is reported.
+    """
 
     temperature: OneOrMore[PositiveFloat] | None = Field(None, alias="T")
     delta: OneOrMore[PositiveFloat] | None = None
     alpha: OneOrMore[PositiveFloat] | None = None
     gamma: PositiveFloat | None = None
-    seeds: Seeds | None = None  # some of the study's
+    seeds: Seeds | None = None  # a subset of the study's seeds
 
 
 class Sweep(Settings):
+    """The further BPE sizes to train at, and the weighted systems to repeat at each."""
+
     sizes: OneOrMore[Count]
     systems: OneOrMore[Weighted] | None = None
 
 
 class _Section(Settings):
+    """The rules for `fine_tuning` that both presets share."""
+
     @field_validator("fine_tuning", mode="before", check_fields=False)
     @classmethod
     def _inherit_from_training(cls, given: Any, info: Any) -> Any:
@@ -116,19 +125,24 @@ class Adaptive(_Section):
 
     @property
     def weighted(self) -> tuple[Weighted, ...]:
+        """The frequency-weighted systems, out of exp and k2, that the study runs."""
         names: tuple[Weighted, ...] = ("exp", "k2")
         return tuple(name for name in names if name in self.systems)
 
     @property
     def swept(self) -> tuple[Weighted, ...]:
+        """The weighted systems that the BPE sweep repeats. It is empty without a sweep."""
         return (self.bpe_sweep.systems or self.weighted) if self.bpe_sweep else ()
 
     @property
     def sweep_sizes(self) -> list[int]:
+        """The sweep's sizes and the main size, in order. It is empty without a sweep."""
         return sorted({self.bpe.size, *self.bpe_sweep.sizes}) if self.bpe_sweep else []
 
 
 class Variant(Settings):
+    """One BMTL model: the size of its source vocabulary, and of each decoder's."""
+
     source: Count
     targets: OneOrMore[Count]
     loss_weights: tuple[PositiveFloat, ...] = ()
@@ -141,6 +155,8 @@ class Variant(Settings):
 
 
 class WeightedBmtl(Weighting):
+    """The token weights that each BMTL variant is fine-tuned with."""
+
     weight_dropout: Fraction = 0.0
     seeds: Seeds | None = None
 
@@ -194,7 +210,7 @@ def _as_list(given: Any) -> Any:
 
 
 # A system's keys stay as they were typed, since a list among them may be a grid. forms.py has
-# their schema, which planning the study holds each point of a grid to.
+# their schema, and each point of a grid is checked against it when the study is planned.
 Systems = dict[
     Annotated[str, AfterValidator(_check_system_name)],
     Annotated[dict[str, Any], BeforeValidator(_keys_or_nothing)],
@@ -210,6 +226,8 @@ class StudyCorpus(Corpus):
 
 
 class Study(RunOptions):
+    """A whole study file, after validation."""
+
     name: Name
     seeds: Seeds = (1,)
     downloads: UserPath = Path("results/_downloads")
@@ -227,11 +245,14 @@ class Study(RunOptions):
             return given
 
         def whole(corpus: Any) -> Any:
-            keys = ("adaptive", "bmtl") if isinstance(corpus, dict) else ()
-            both = (key for key in keys if corpus.get(key) and isinstance(given.get(key), Mapping))
-            return (
-                corpus | {key: overlay(given[key], corpus[key]) for key in both} if keys else corpus
-            )
+            if not isinstance(corpus, dict):
+                return corpus
+            sections = {
+                key: overlay(given[key], corpus[key])
+                for key in ("adaptive", "bmtl")
+                if corpus.get(key) and isinstance(given.get(key), Mapping)
+            }
+            return corpus | sections
 
         return given | {"corpora": {name: whole(c) for name, c in given["corpora"].items()}}
 
@@ -248,8 +269,12 @@ class Study(RunOptions):
             adaptive, bmtl = corpus.adaptive or self.adaptive, corpus.bmtl or self.bmtl
             if not (adaptive or bmtl or self.own_systems(name)):
                 raise ValueError(f"nothing to train on {name}: add 'systems', 'adaptive' or 'bmtl'")
-            owners = [*(adaptive.systems.values() if adaptive else ()), bmtl and bmtl.weighted]
-            own_seeds = {seed for owner in owners if owner for seed in owner.seeds or ()}
+            own_seeds: set[int] = set()
+            if adaptive:
+                for options in adaptive.systems.values():
+                    own_seeds.update(options.seeds or ())
+            if bmtl and bmtl.weighted:
+                own_seeds.update(bmtl.weighted.seeds or ())
             if stray := own_seeds - set(self.seeds):
                 raise ValueError(f"a system's seed {stray.pop()} is not among the study's 'seeds'")
         return self
@@ -263,10 +288,14 @@ class Study(RunOptions):
 
     @property
     def chosen(self) -> list[str]:
-        wanted = {name for text in self.only or () for name in self._named(text)}
-        return [name for name in self.corpora if name in wanted or not self.only]
+        """The names of the corpora to run: those that `only` selects, or else all of them."""
+        if not self.only:
+            return list(self.corpora)
+        wanted = {name for text in self.only for name in self._named(text)}
+        return [name for name in self.corpora if name in wanted]
 
     def _named(self, text: str) -> list[str]:
+        """Return the corpora whose name or language pair is `text`, ignoring case."""
         return [
             name
             for name, corpus in self.corpora.items()

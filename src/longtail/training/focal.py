@@ -1,4 +1,4 @@
-"""The weights that a focal loss gives. They depend on the model, so they are measured."""
+"""The token weights that a focal loss gives. They depend on the model, so they are measured."""
 
 import torch
 
@@ -12,7 +12,10 @@ _SAMPLE_BATCHES = 20
 
 @torch.no_grad()
 def focal_weights(trainer: Trainer, data: ParallelData) -> dict[str, WeightSummary]:
-    """Eq. 3 and 5 on a sample of the training batches, without dropout."""
+    """Return a summary of each decoder's focal token weights (Eq. 3 and 5).
+
+    They are measured on a sample of the training batches, without dropout.
+    """
     model = trainer.model.eval()
     weights: dict[str, list[torch.Tensor]] = {name: [] for name in model.decoders}
     for sentences in data.batches(trainer.settings)[:_SAMPLE_BATCHES]:

@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Hooks:
-    """What the loop needs of the stages around it. Only the first rank calls the first four."""
+    """The functions through which the loop validates, saves, reports and learns when to stop.
+
+    Only the first rank calls `dev_bleu`, `save_checkpoint`, `save_state` and `report`.
+    """
 
     dev_bleu: Callable[[], dict[str, float]]
     save_checkpoint: Callable[[int], None]  # called with the step
@@ -40,7 +43,10 @@ def fit(
     hooks: Hooks,
     record: TrainingRecord | None = None,
 ) -> TrainingRecord:
-    """Train on from `record`. With the trainer's tensors, it is the whole state."""
+    """Train until the end or until told to stop, and return the training's record.
+
+    To resume, pass the earlier `record`. It and the trainer's tensors are the whole state.
+    """
     settings, device, ranks = trainer.settings, trainer.model.device, trainer.ranks
     record = record or TrainingRecord(parameters=trainer.model.count_parameters())
     per_epoch = data.updates_per_epoch(settings)
@@ -85,7 +91,7 @@ def fit(
 
 
 def _seed_step(seed: int, step: int, rank: int, device: torch.device) -> None:
-    """Every draw follows from the step's number, so no generator's state needs saving."""
+    """Seed PyTorch from the seed, step and rank, so that no generator's state needs saving."""
     value = int(np.random.SeedSequence([seed, step, rank]).generate_state(1)[0])
     torch.default_generator.manual_seed(value)
     if device.type == "cuda":
@@ -99,6 +105,8 @@ def _is_finite(trainer: Trainer) -> bool:
 def _validate(
     trainer: Trainer, dev: ParallelData, hooks: Hooks, record: TrainingRecord, rate: float
 ) -> None:
+    """Score the dev set and save a checkpoint on the first rank, and record that on all."""
+
     def measure() -> Validation:
         loss, bleu = trainer.dev_loss(dev), hooks.dev_bleu()
         for name in loss:

@@ -1,4 +1,4 @@
-"""How a model is trained."""
+"""The settings that say how a model is trained."""
 
 from typing import Literal, Self
 
@@ -15,6 +15,8 @@ ALTERNATIVES = (("steps", "epochs"), ("batch_tokens", "batch_sentences"))
 
 
 class Training(Settings):
+    """The budget, batches, optimiser and validation of one training."""
+
     steps: Count | None = None
     epochs: PositiveInt | None = None
     batch_tokens: Count | None = None
@@ -44,16 +46,18 @@ class Training(Settings):
 
 
 class Weighting(Settings):
+    """The formula that turns a subword's training count into its token weight."""
+
     form: WeightForm
     temperature: PositiveFloat | None = Field(None, alias="T")
-    delta: PositiveFloat | None = None  # from which T is solved
+    delta: PositiveFloat | None = None  # if given, T is solved from it
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        given = (self.temperature is not None) + (self.delta is not None)
+        given = [value for value in (self.temperature, self.delta) if value is not None]
         if self.form == "linear" and given:
             raise ValueError("the linear form has neither T nor a chosen delta")
-        if self.form != "linear" and given != 1:
+        if self.form != "linear" and len(given) != 1:
             raise ValueError(f"the {self.form} form needs either T or delta")
         return self
 
