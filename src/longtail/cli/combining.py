@@ -33,8 +33,8 @@ def combine(
     beam: int = _DEFAULT.beam,
     radius: Annotated[int, typer.Option(help="How far a system may lag.")] = _DEFAULT.radius,
     nbest: int = _DEFAULT.nbest,
-    rounds: Annotated[int, typer.Option(help="Of tuning.")] = _DEFAULT.rounds,
-    order: Annotated[int, typer.Option(help="Of the model of --lm-text.")] = _DEFAULT.order,
+    rounds: Annotated[int, typer.Option(help="Rounds of tuning.")] = _DEFAULT.rounds,
+    order: Annotated[int, typer.Option(help="The n-gram order for --lm-text.")] = _DEFAULT.order,
     seed: int = _DEFAULT.seed,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: all cores.")] = None,
 ) -> None:
