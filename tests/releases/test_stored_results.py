@@ -115,6 +115,12 @@ def test_a_finished_training_says_why_it_cannot_go_on(unpack):
     assert "starts from nothing; the earlier training cannot go on, as its linear" in result.stdout
 
 
+@pytest.mark.parametrize("name", ["finished", "interrupted"])
+def test_cleaning_takes_none_of_its_work(unpack, name):
+    unpack(name)
+    assert longtail("clean").stdout.strip() == "0 bytes  freed"
+
+
 def test_an_interrupted_training_goes_on(unpack, trainings):
     study = unpack("interrupted")
     run_here(Plan(load_study([study])), until="measure")

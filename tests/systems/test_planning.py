@@ -64,6 +64,19 @@ def test_whole_methods_can_be_a_grid_and_another_method_drops_the_old_settings(e
     )
 
 
+def test_like_lays_settings_over_a_method_that_is_only_named(experiment_with):
+    experiment = experiment_with(
+        "a: {from: base, objective: focal}",
+        "b: {like: a, objective: {gamma: 3}}",
+        "c: {combine: [a, b], radius: 3}",
+        "d: {like: c, use: memt, beam: 5}",
+        "e: {like: c, use: mbr}",
+    )
+    assert experiment.models["b"].loss.focal_gamma == 3
+    assert experiment.combinations["d"].named.settings.items() >= {"radius": 3, "beam": 5}.items()
+    assert experiment.combinations["e"].named.settings == {}
+
+
 def test_own_systems_may_name_the_presets(tmp_path):
     own = {
         "mine": {"like": "exp", "objective": {"T": 3}},
@@ -119,7 +132,7 @@ def test_the_printed_expansion_is_the_same_study(tmp_path, name):
         ("a: {like: base, training: {steps: [5, 5.0]}}", r"list each value once"),
         (
             f"a: {{model: {{width: {list(range(40))}, heads: {list(range(40))}}}}}",
-            r"more than 1,000 points",
+            r"more than 250 points",
         ),
         ("a: {from: base, objective: focl}", r"no objective 'focl'; did you mean 'focal'"),
         ("a: {from: base, objective: {gamma: 1}}", r"systems.a.objective: needs 'use'"),

@@ -17,6 +17,8 @@ from longtail.study.faults import at
 from longtail.study.schema import Checkpoint, Seeds, SubwordSize
 from longtail.training.settings import Selection, Training
 
+DEFAULT_COMBINATION = "memt"
+
 
 def _with_use(given: Any) -> Any:
     """A method's name alone stands for that method with its default settings."""
@@ -77,7 +79,7 @@ class Combined(AnySystem):
     """Any other keys are the settings of the combination."""
 
     combine: OneOrMore[str] = Field(min_length=2)
-    use: str = "memt"
+    use: str = DEFAULT_COMBINATION
 
 
 class Outside(AnySystem):

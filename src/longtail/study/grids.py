@@ -8,7 +8,7 @@ from math import prod
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-MAX_POINTS = 1000
+MAX_POINTS = 250
 
 _SECTIONS = ("bpe", "model", "training", "search", "objective", "decoding")
 _SEARCH_KEYS = ("search", "decoding", "checkpoint")

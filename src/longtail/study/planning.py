@@ -9,7 +9,7 @@ from longtail.evaluation.settings import STANDARD_METRICS
 from longtail.methods.combination import Combination
 from longtail.methods.decoding import Decoding
 from longtail.methods.metric import Metric
-from longtail.methods.naming import is_built_in, metric_key, tidy_name
+from longtail.methods.naming import is_built_in, metric_key
 from longtail.methods.objective import Objective
 from longtail.study import forms
 from longtail.study.building import Builder
@@ -84,9 +84,11 @@ class _Planner:
         other = self._with_like(like, [*waiting, name])
         if other.get("against") == name:
             del other["against"]
-        if "combine" in other and tidy_name(str(keys.get("use", other.get("use")))) != tidy_name(
-            str(other.get("use"))
-        ):
+        for section in ("objective", "decoding"):
+            if isinstance(other.get(section), str):  # so that settings can be laid over the name
+                other[section] = {"use": other[section]}
+        use = other.get("use", forms.DEFAULT_COMBINATION)
+        if "combine" in other and keys.get("use", use) != use:  # its settings are not this one's
             other = {key: own for key, own in other.items() if key in forms.Combined.model_fields}
         merged: dict[str, Any] = overlay(other, keys)
         return merged
