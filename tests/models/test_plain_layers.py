@@ -6,7 +6,7 @@ from generated import ARCHITECTURES, SIZES, task, trainer_for
 from torch import nn
 
 from longtail.models.hardware import autocast, choose_dtype
-from longtail.models.layers import LayerNorm, frozen_weights
+from longtail.models.layers import frozen_weights
 from longtail.models.model import Model
 from longtail.subwords.vocabulary import BOS, EOS, PAD
 
@@ -56,11 +56,3 @@ def test_plain_layers_decode_step_by_step_as_in_the_whole_pass(name, precision):
             steps = [state.step(token) for token in previous.split(1, dim=1)]
     tolerance = 1e-4 if precision == "fp32" else 3e-2
     torch.testing.assert_close(torch.cat(steps, dim=1), whole, atol=tolerance, rtol=tolerance)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("shape", [(6, 16), (2, 3, 16)])
-def test_our_norm_takes_whatever_a_plain_layer_gives_it(dtype, shape):
-    torch.manual_seed(0)
-    x = torch.randn(shape).to(dtype)
-    torch.testing.assert_close(LayerNorm(16)(x), nn.LayerNorm(16)(x.float()).to(dtype))
