@@ -57,7 +57,8 @@ def _write_large_study(folder: Path) -> None:
 
 def _race(case: str, folder: Path, release: Path, *options: str) -> Row:
     _snakemake(folder, Path.cwd(), *options)
-    _snakemake(folder, release, "--touch", "--forceall", *options)  # it needs its own notes
+    # The release needs its own notes in .snakemake/, and its hooks cannot read today's results.
+    _snakemake(folder, release, "--touch", "--forceall", "--no-hooks", *options)
     time.sleep(3)  # the hash of a file that has only just changed is not remembered
 
     def idle(code: Path) -> None:
