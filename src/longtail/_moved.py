@@ -13,7 +13,9 @@ from types import ModuleType
 from typing import Any
 
 MOVED = {
+    "cli.texts": ["cli.reading", "cli.scoring"],
     "corpus.folder": ["corpus.files"],
+    "settings": ["languages"],
     "steps.jobs": ["study.jobs"],
     "study.adaptive": ["study.presets.adaptive"],
     "study.bmtl": ["study.presets.bmtl"],
@@ -23,7 +25,7 @@ MOVED = {
     "study.scores": ["analysis.scores"],
     "study.session": ["running.session"],
     "study.status": ["running.status", "running.started", "training.monitor"],
-    "study.summary": ["analysis.summary"],
+    "study.summary": ["analysis.summary", "analysis.examples"],
     "text.processor": ["text.folder"],
     "training.objective": ["training.loss"],
     "training.state": ["training.saved"],

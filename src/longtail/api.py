@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from longtail.errors import LongtailError
+from longtail.languages import language_code
 from longtail.lines import read_aligned, read_lines, tidy
-from longtail.settings import language_code
 
 if TYPE_CHECKING:
     import pandas as pd

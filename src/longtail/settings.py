@@ -48,30 +48,6 @@ class Settings(BaseModel):
         return given | {k: given[k].lower() for k in choices if isinstance(given.get(k), str)}
 
 
-# Under these, the tokeniser would silently use English rules.
-_MISTAKEN_CODES = {
-    "cz": "cs", "cn": "zh", "jp": "ja", "vn": "vi", "dk": "da", "gr": "el", "ua": "uk",
-    "eng": "en", "deu": "de", "ger": "de", "fra": "fr", "fre": "fr", "ces": "cs", "ron": "ro",
-    "vie": "vi", "zho": "zh", "cmn": "zh", "spa": "es", "ita": "it", "rus": "ru", "jpn": "ja",
-}  # fmt: skip
-
-
-def language_code(text: str) -> str:
-    if not re.fullmatch(r"[a-z]{2,3}", code := text.strip().lower()):
-        raise ValueError(f"'{text}' is not a language code such as en or de")
-    if code in _MISTAKEN_CODES:
-        raise ValueError(f"the code of this language is '{_MISTAKEN_CODES[code]}', not '{text}'")
-    return code
-
-
-def language_pair(given: Any) -> Any:
-    if not isinstance(given, str):
-        return given
-    if len(codes := re.split(r"[-–_,>→ ]+", given.strip())) != 2:
-        raise ValueError(f"'{given}' is not a language pair such as en-de")
-    return tuple(map(language_code, codes))
-
-
 def _as_list(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
@@ -101,8 +77,6 @@ def check_name(text: str) -> str:
 
 Count = Annotated[PositiveInt, BeforeValidator(_expand_thousands)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
-Language = Annotated[str, AfterValidator(language_code)]
-LanguagePair = Annotated[tuple[Language, Language], BeforeValidator(language_pair)]
 Name = Annotated[str, AfterValidator(check_name)]
 _Item = TypeVar("_Item")
 OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]

@@ -13,7 +13,8 @@ import sacrebleu
 from generated import ALL_SYSTEMS, write_study
 from running import compile_latex, run_here
 
-from longtail.analysis.summary import Examples, Summary
+from longtail.analysis.examples import Examples
+from longtail.analysis.summary import Summary
 from longtail.lines import read_lines, write_lines
 from longtail.reporting.report import write_report
 from longtail.study.loading import load_study

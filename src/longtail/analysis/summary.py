@@ -7,9 +7,7 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
-from longtail.corpus.cleaning import Fault
 from longtail.corpus.folder import CorpusCounts
-from longtail.corpus.formats import Row
 from longtail.evaluation.verdicts import Effect
 from longtail.provenance import Provenance
 from longtail.settings import Side
@@ -73,27 +71,3 @@ class Summary(Stored):
     corpora: dict[str, CorpusSummary]
     provenance: Provenance  # of the scoring
     answers: Answers = Field(default_factory=Answers)  # all that planning the study looked up
-
-
-class Example(BaseModel):
-    """A test sentence with a rare `word` that a weighted system has and Baseline-FT misses."""
-
-    source: str
-    lines: dict[str, str]  # prepared words, by system
-    word: str
-    counts: dict[str, int]  # in training: of the word, then of those that Baseline-FT alone used
-
-
-class CorpusExamples(BaseModel):
-    """The text that the report quotes from one corpus: dropped pairs and rare words."""
-
-    dropped: dict[Fault, list[Row]]
-    rare_words: list[Example]
-    gained: int  # sentences where every weighted system has a rare word that Baseline-FT misses
-    lost: int  # sentences where Baseline-FT has a rare word that every weighted system misses
-
-
-class Examples(Stored):
-    """The content of examples.json."""
-
-    corpora: dict[str, CorpusExamples]

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from longtail.cli import combining, models, studies, texts
+from longtail.cli import combining, models, reading, scoring, studies, texts
 from longtail.errors import LongtailError
 from longtail.methods.user_code import errors_at_users_line
 
@@ -26,11 +26,11 @@ for command in (
     studies.expand,
     studies.clean,
     studies.report,
-    texts.read,
+    reading.read,
     texts.weights,
     models.translate,
     models.force,
-    texts.score,
+    scoring.score,
     combining.combine,
     models.export,
 ):

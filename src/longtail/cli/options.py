@@ -8,7 +8,8 @@ import typer
 from pydantic import ValidationError
 
 from longtail.errors import LongtailError
-from longtail.settings import Settings, language_code
+from longtail.languages import language_code
+from longtail.settings import Settings
 
 Checked = TypeVar("Checked", bound=Settings)
 

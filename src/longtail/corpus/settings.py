@@ -12,7 +12,8 @@ from longtail.corpus.parts import (
     TrainingPart,
     Wheels,
 )
-from longtail.settings import Count, LanguagePair, Name, OneOrMore, Settings
+from longtail.languages import LanguagePair
+from longtail.settings import Count, Name, OneOrMore, Settings
 
 Casing = Literal["truecase", "lowercase", "keep"]
 POOLED = "pooled"  # the scores' name for all test sets together

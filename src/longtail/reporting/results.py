@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from longtail.analysis.summary import Examples, Summary
+from longtail.analysis.examples import Examples
+from longtail.analysis.summary import Summary
 from longtail.errors import LongtailError
 from longtail.provenance import digest
 from longtail.reporting.fairness import UNEQUAL_MARK, Fairness

@@ -1,0 +1,86 @@
+"""The corpus text that the report quotes. It is stored apart, so that the rest can be shared."""
+
+from pydantic import BaseModel
+
+from longtail.analysis.measured import Measured
+from longtail.corpus.cleaning import Fault
+from longtail.corpus.folder import CorpusCounts
+from longtail.corpus.formats import Row
+from longtail.stored import Stored
+from longtail.study.experiment import REFERENCE
+from longtail.study.presets.adaptive import CONTROL
+
+_EXAMPLES = 3
+_LONGEST_EXAMPLE = 25  # words
+
+
+class Example(BaseModel):
+    """A test sentence with a rare `word` that a weighted system has and Baseline-FT misses."""
+
+    source: str
+    lines: dict[str, str]  # prepared words, by system
+    word: str
+    counts: dict[str, int]  # in training: of the word, then of those that Baseline-FT alone used
+
+
+class CorpusExamples(BaseModel):
+    """The text that the report quotes from one corpus: dropped pairs and rare words."""
+
+    dropped: dict[Fault, list[Row]]
+    rare_words: list[Example]
+    gained: int  # sentences where every weighted system has a rare word that Baseline-FT misses
+    lost: int  # sentences where Baseline-FT has a rare word that every weighted system misses
+
+
+class Examples(Stored):
+    """The content of examples.json."""
+
+    corpora: dict[str, CorpusExamples]
+
+
+def pick_examples(measured: Measured, counts: CorpusCounts) -> CorpusExamples:
+    """Pick the examples of Table 8. A word is rare outside the commonest tenth of the words."""
+    experiment, tests, frequency = measured.experiment, measured.all_tests, measured.word_counts
+    found = CorpusExamples(dropped=counts.examples, rare_words=[], gained=0, lost=0)
+    if not (experiment.adaptive and (weighted := experiment.adaptive.weighted)):
+        return found
+    seed = experiment.seeds_of(weighted[0])[0]
+    weighted = tuple(name for name in weighted if seed in experiment.seeds_of(name))
+    texts = {REFERENCE: measured.reference_words(tests)}
+    texts |= {name: measured.of(name, seed, tests).words for name in (CONTROL, *weighted)}
+    texts = {name: measured.as_in_training(lines) for name, lines in texts.items()}
+    common = sorted(frequency.values(), reverse=True)[len(frequency) // 10]
+
+    ranked = []
+    for number, source in enumerate(measured.raw(tests, "source")):
+        lines = {name: text[number] for name, text in texts.items()}
+        reference, control, *others = (set(line.split()) for line in lines.values())
+        rare = {word for word in reference if 0 < frequency[word] <= common and word.isalpha()}
+        if set.intersection(rare, *others) - control:
+            found.gained += 1
+        if (rare & control).difference(*others):
+            found.lost += 1
+        instead = sorted(control.difference(reference, *others) & frequency.keys())
+        # The smallest tuple makes the best example.
+        choices = [
+            (
+                word.casefold() in source.casefold(),  # a copied name shows little
+                len(lines[REFERENCE].split()) > _LONGEST_EXAMPLE,
+                -sum(1 for other in others if word in other),
+                frequency[word],
+                word,
+            )
+            for word in (rare & set.union(*others)) - control
+        ]
+        if choices:
+            word = min(choices)[-1]
+            shown = {w: frequency[w] for w in (word, *instead[:3])}
+            ranked.append(
+                (min(choices), Example(source=source, lines=lines, word=word, counts=shown))
+            )
+    ranked.sort(key=lambda pair: pair[0])
+    by_word: dict[str, Example] = {}
+    for _, example in ranked:
+        by_word.setdefault(example.word, example)
+    found.rare_words = list(by_word.values())[:_EXAMPLES]
+    return found
