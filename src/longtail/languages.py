@@ -66,6 +66,7 @@ def language_pair(given: Any) -> Any:
     return pairs[0]
 
 
+@cache
 def base_language(code: str) -> str:
     """Return the standard code of the language alone: pt for pt-BR, th for tha, zh for cmn."""
     first = re.split("[-_]", code.lower())[0]
@@ -82,6 +83,7 @@ def is_chinese(code: str) -> bool:
     return code not in MOSES_LANGUAGES and script_of(code) in _CHINESE_SCRIPTS
 
 
+@cache
 def is_unspaced(code: str) -> bool:
     """Return whether the language is written without spaces between its words."""
     return code not in MOSES_LANGUAGES and script_of(code) in _UNSPACED_SCRIPTS
@@ -90,6 +92,14 @@ def is_unspaced(code: str) -> bool:
 def same_language(first: str, second: str) -> bool:
     """Return whether two codes are spellings of one name, as tha, th and tha_Thai are."""
     return first == second or _parsed(first).simplify_script() == _parsed(second).simplify_script()
+
+
+def names_pair(text: str, languages: tuple[str, str]) -> bool:
+    """Return whether the text is a way to write this pair of languages."""
+    try:
+        return all(map(same_language, language_pair(text), languages))
+    except ValueError:
+        return False
 
 
 @cache

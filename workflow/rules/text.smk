@@ -14,3 +14,20 @@ rule text:
         "Tokenising the {wildcards.side} side of {wildcards.corpus}"
     shell:
         "longtail step text {params.job:q} {output:q} --threads {threads} 2>{log:q}"
+
+
+rule words:
+    input:
+        inputs_of("words"),
+    output:
+        directory(layout.word_counts("{corpus}", "{side}")),
+    log:
+        layout.logs / "words/{corpus}/{side}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("words"),
+    message:
+        "Counting the words of the {wildcards.side} side of {wildcards.corpus}"
+    shell:
+        "longtail step words {params.job:q} {output:q} --threads {threads} 2>{log:q}"

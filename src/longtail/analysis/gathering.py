@@ -8,8 +8,10 @@ from longtail.analysis.examples import Examples, pick_examples
 from longtail.analysis.measured import Measured
 from longtail.analysis.summary import CorpusSummary, Summary, TrainingRun
 from longtail.corpus.folder import COUNTS_FILE, CorpusCounts
+from longtail.evaluation.ceiling import ceilings
 from longtail.provenance import PROVENANCE_FILE, Provenance, digest
 from longtail.settings import SIDES
+from longtail.study.jobs.data import words_folder
 from longtail.study.plan import Plan
 from longtail.text.folder import STATISTICS_FILE, TextStatistics
 
@@ -20,9 +22,12 @@ def gather(plan: Plan, corpora: Sequence[Measured]) -> tuple[Summary, Examples]:
     for measured in corpora:
         name = measured.experiment.name
         counts = CorpusCounts.load(layout.corpus(name) / COUNTS_FILE)
+        words = {side: words_folder(measured.experiment, layout, side) for side in SIDES}
+        held_out = measured.experiment.corpus.held_out
         summaries[name] = CorpusSummary(
             counts=counts.model_copy(update={"examples": {}}),
-            texts={s: TextStatistics.load(layout.text(name, s) / STATISTICS_FILE) for s in SIDES},
+            texts={side: TextStatistics.load(words[side] / STATISTICS_FILE) for side in SIDES},
+            ceilings=ceilings(measured.target_text, layout.corpus(name), held_out),
             provenance=Provenance.load(layout.corpus(name) / PROVENANCE_FILE),
             winners=measured.winners,
             trainings=[

@@ -13,7 +13,8 @@ from longtail.settings import Side
 from longtail.steps.choose import build_metrics, merit
 from longtail.study.choosing import best_candidate, excess_loss
 from longtail.study.experiment import Experiment
-from longtail.study.layout import Layout
+from longtail.study.jobs.data import words_folder
+from longtail.study.layout import Layout, translation_file
 from longtail.subwords.encoded import EncodedText, Indices
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text.folder import load_word_counts
@@ -39,8 +40,9 @@ class Measured:
         }
         self.over_limit: list[str] = []  # the grids in which no point keeps within its `max_loss`
         self.winners = {system: self._best_on_dev(system) for system in experiment.systems}
-        self._text = TextProcessor.load(layout.text(corpus, "target"))
-        self.word_counts = load_word_counts(layout.text(corpus, "target"))
+        self.target_text = TextProcessor.load(layout.text(corpus, "target"))
+        words = words_folder(experiment, layout, "target")
+        self._recase, self.word_counts = TextProcessor.load(words).recase, load_word_counts(words)
         ranking = experiment.rarity_vocabulary
         self.has_subwords = ranking is not None
         if ranking:
@@ -79,14 +81,23 @@ class Measured:
         folder = self._layout.corpus(self.experiment.name)
         return [line for p in self.sets[set_name] for line in read_lines(raw_text(folder, p, side))]
 
+    def translations(self, name: str, seed: int, set_name: str) -> list[str]:
+        """Return the raw output of a system, or of one of its candidates."""
+        output = self.winners.get(name, name)
+        producer = self.experiment.outputs[output].producer
+        folder = self._layout.translations(self.experiment.name, producer, seed)
+        files = (translation_file(folder, output, part) for part in self.sets[set_name])
+        return [line for path in files for line in read_lines(path)]
+
     def reference_words(self, set_name: str) -> list[str]:
         corpus, lines = self.experiment.corpus, self.raw(set_name, "target")
         return Scorer([lines], corpus.languages[1], corpus.casing == "lowercase").reference_words[0]
 
     def as_in_training(self, words: Sequence[str]) -> list[str]:
-        return list(map(self._text.recase, words))
+        return list(map(self._recase, words))
 
-    def subword_counts(self, prepared: Sequence[str]) -> Indices:
+    def subword_counts(self, raw: Sequence[str]) -> Indices:
+        prepared = map(self.target_text.prepare, raw)
         return EncodedText.encode(prepared, self._vocabulary).counts(len(self._vocabulary))
 
     def _best_on_dev(self, name: str) -> str:

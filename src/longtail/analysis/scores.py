@@ -54,7 +54,7 @@ class _SetScores:
                 yield from ((name, seed, score) for score in self._of_system(name, seed))
                 if self._name == "dev":  # the points of a grid are never shown on a test set
                     yield from self._of_candidates(name, seed)
-        described = self._of_text(self._reference, self._prepared_reference)
+        described = self._of_text(self._reference, self._measured.raw(self._name, "target"))
         if self._measured.has_subwords:
             counts = self._measured.token_counts
             described |= self._by_decile("training_tokens", counts)
@@ -80,7 +80,7 @@ class _SetScores:
             for half, lines in measured.subsets("dev", HALVES).items():
                 yield _Score("all", f"{metric}_{half}_half", statistics.score(0, lines))
         prepared = measured.as_in_training(own.words)
-        yield from _plain(self._of_text(own.words, prepared))
+        yield from _plain(self._of_text(own.words, measured.translations(name, seed, self._name)))
         yield from _plain(self._of_models(measured.winners[name], seed))
         if self._name == measured.all_tests:
             yield from _plain(
@@ -101,10 +101,10 @@ class _SetScores:
             for test, value in compare(pair.formula, before, after, higher_is_better).items():
                 yield _Score(subset, test, value, control)
 
-    def _of_text(self, words: list[str], prepared: list[str]) -> dict[str, float]:
+    def _of_text(self, words: list[str], raw: list[str]) -> dict[str, float]:
         if self._name != self._measured.all_tests or not self._measured.has_subwords:
             return lexical_diversity(words)
-        counts = self._measured.subword_counts(prepared)
+        counts = self._measured.subword_counts(raw)
         return lexical_diversity(words) | self._by_decile("tokens", counts)
 
     def _by_decile(self, what: str, counts: Indices) -> dict[str, float]:

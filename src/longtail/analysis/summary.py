@@ -60,12 +60,13 @@ class CorpusSummary(BaseModel):
     findings: list[Finding]
     contrasts: list[Contrast] = Field(default_factory=list)
     over_limit: list[str] = Field(default_factory=list)  # grids with no point within `max_loss`
+    ceilings: dict[str, float] = Field(default_factory=dict)  # by dev or test set
 
 
 class Summary(Stored):
     """The content of study.json: the study's settings and a summary of each corpus."""
 
-    FORMAT: ClassVar[int] = 2  # format 1 has no contrasts and no answers
+    FORMAT: ClassVar[int] = 3  # 1 has no contrasts and no answers, and 2 has no ceilings
 
     study: Study
     corpora: dict[str, CorpusSummary]

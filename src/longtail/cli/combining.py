@@ -1,5 +1,6 @@
 """The `longtail combine` command, which merges several systems' translations into one."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,8 @@ from longtail.cli.options import Lang, Lowercase, checked, print_lines
 from longtail.combination.settings import Memt
 from longtail.errors import LongtailError
 from longtail.parallel import usable_cores
+
+log = logging.getLogger(__name__)
 
 _DEFAULT = Memt()
 
@@ -48,11 +51,13 @@ def combine(
     )
     rows, systems = files.read_hypotheses(hypotheses), len(hypotheses)
     if mbr:
+        if weights or save_weights:
+            log.warning("warning: --mbr has no weights, so none are read or saved")
         print_lines(consensus(row, lang) for row in rows)
         return
     if weights and (dev or dev_ref):
         raise LongtailError("give --weights or the --dev files, not both")
-    model = files.language_model(lm_text, lm, order)
+    model = files.language_model(lm_text, lm, order, lang)
     combiner = Combiner(lang, settings, model, threads or usable_cores())
     if weights:
         tuned = files.load_weights(weights, combiner, systems)

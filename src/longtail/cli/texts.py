@@ -1,18 +1,38 @@
 """Commands on text files from anywhere."""
 
 import logging
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from longtail.cli.options import checked, print_lines
+from longtail.cli.options import Lang, checked, print_lines
+from longtail.corpus.settings import Casing, TokeniserName
 from longtail.errors import LongtailError
-from longtail.lines import read_lines, tidy
+from longtail.lines import decode_lines, read_lines, tidy
 from longtail.training.settings import WeightForm, Weighting
 
 log = logging.getLogger(__name__)
+
+
+def tokenise(
+    lang: Lang,
+    undo: Annotated[bool, typer.Option("--undo", help="Turn tokens back into raw text.")] = False,
+    tokeniser: TokeniserName = "reversible",
+    casing: Annotated[
+        Casing | None,
+        typer.Option(help="Default: truecase, or keep with Moses, which needs a corpus for it."),
+    ] = None,
+) -> None:
+    """Split the lines of standard input into tokens, in a way that --undo reverses exactly."""
+    from longtail.text.processor import TextProcessor
+
+    default: Casing = "truecase" if tokeniser == "reversible" else "keep"
+    processor = TextProcessor(lang, casing or default, tokeniser)
+    lines = decode_lines(sys.stdin.buffer, "standard input")
+    print_lines(map(processor.restore if undo else processor.prepare, lines))
 
 
 def weights(

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import snowballstemmer
 
+from longtail.languages import base_language
+
 Stemmer = Callable[[str], str]
 
 _BEAM = 40  # partial alignments kept at each word
@@ -36,7 +38,7 @@ def stemmer_for(language: str) -> Stemmer:
 
     Either way, all styles of a quote or a dash have one stem.
     """
-    name = _SNOWBALL_NAMES.get(language)
+    name = _SNOWBALL_NAMES.get(base_language(language))
     stem = snowballstemmer.stemmer(name).stemWord if name in snowballstemmer.algorithms() else str
     return cache(lambda word: str(stem(word.translate(_PLAIN_MARKS))))
 

@@ -78,7 +78,7 @@ def _lattice(language: str, lm_ids: dict[str, int], numbered: tuple[int, Row]) -
     number, row = numbered
     if len(set(row)) == 1:
         return row[0]
-    if any(len(line) > MAX_WORDS and len(split_words(line)) > MAX_WORDS for line in row):
+    if any(len(line) > MAX_WORDS and len(split_words(line, language)) > MAX_WORDS for line in row):
         log.warning("line %d has over %d words, so MBR chooses one input whole", number, MAX_WORDS)
         return consensus(row, language)
     return Lattice(row, language, lm_ids)

@@ -25,13 +25,15 @@ def read_hypotheses(paths: Sequence[Path]) -> list[Row]:
     return list(read_rows(paths))
 
 
-def language_model(text: Path | None, arpa: Path | None, order: int) -> LanguageModel:
+def language_model(
+    text: Path | None, arpa: Path | None, order: int, language: str | None = None
+) -> LanguageModel:
     """Return a model trained on `text`, or read from `arpa`, or else one that scores nothing."""
     if text and arpa:
         raise LongtailError("give --lm-text or --lm, not both")
     if not text:
         return read_arpa(arpa) if arpa else LanguageModel.absent()
-    model = train_language_model(read_lines(text), order)
+    model = train_language_model(read_lines(text), order, language)
     if len(model.ids) == len(SPECIAL_WORDS):
         raise LongtailError(f"{text}: no sentences")
     return model

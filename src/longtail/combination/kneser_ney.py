@@ -13,11 +13,13 @@ _SMALL_TEXT_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 _NEVER = 1e-99
 
 
-def train_language_model(lines: Iterable[str], order: int) -> LanguageModel:
+def train_language_model(
+    lines: Iterable[str], order: int, language: str | None = None
+) -> LanguageModel:
     """Estimate an n-gram model from raw lines, split into MEMT's own words and lowercased."""
     ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
     stream = array("q")
-    for words in filter(None, map(split_words, lines)):
+    for words in filter(None, (split_words(line, language) for line in lines)):
         stream.extend([START, *(ids.setdefault(word.folded, len(ids)) for word in words), END])
     contexts, last_words, suffixes, counts = _count(np.asarray(stream), len(ids), order)
 

@@ -45,7 +45,7 @@ class Lattice:
     """Several translations of one sentence, with links between the words of every pair."""
 
     def __init__(self, lines: Sequence[str], language: str, lm_ids: Mapping[str, int]) -> None:
-        systems = [[_BOS, *split_words(line), _EOS] for line in lines]
+        systems = [[_BOS, *split_words(line, language), _EOS] for line in lines]
         self.lines = lines
         self.words = [word for words in systems for word in words]
         starts = np.cumsum([0, *map(len, systems)])
@@ -105,9 +105,9 @@ class Lattice:
         return winner(opening=False), winner(opening=True)
 
 
-def surface_of(line: str, lowercase: bool) -> Surface:
+def surface_of(line: str, lowercase: bool, language: str | None = None) -> Surface:
     """Return the Surface of a single line, such as a reference, spelt as it stands."""
-    words = [_BOS, *split_words(line), _EOS]
+    words = [_BOS, *split_words(line, language), _EOS]
     return _surface(words, [(word.text, word.text) for word in words], lowercase)
 
 

@@ -1,7 +1,7 @@
 """BLEU statistics of n-best lists. sacreBLEU would take minutes over tuning's million outputs.
 
 Tokens are the same as sacreBLEU's but for a few cases, such as 3:30, and those are split in the
-same way in the references.
+same way in the references. In an unspaced language they are words, where sacreBLEU has characters.
 """
 
 from collections import Counter
@@ -25,12 +25,12 @@ class References(NamedTuple):
     lengths: Array  # ascending
 
     @classmethod
-    def of(cls, lines: Sequence[str], lowercase: bool) -> Self:
+    def of(cls, lines: Sequence[str], lowercase: bool, language: str | None = None) -> Self:
         """Count the n-grams of the references. Blank ones are ignored, unless all are blank."""
         most, lengths = Counter[int](), []
         filled = [line for line in lines if line.strip()]
         for line in filled or [""]:
-            surface = surface_of(line, lowercase)
+            surface = surface_of(line, lowercase, language)
             tokens = _tokens(surface, np.arange(len(surface.opens)))
             hashes, _ = _ngrams(tokens)
             most |= Counter(hashes.tolist())

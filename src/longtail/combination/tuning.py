@@ -105,14 +105,14 @@ def tune(
     sentences = []
     for lattice, *lines in zip(combiner.lattices(rows), *references, strict=True):
         if isinstance(lattice, str):
-            surface = surface_of(lattice, lowercase)
+            surface = surface_of(lattice, lowercase, combiner.language)
         else:
             surface = lattice.surface(lowercase)
         sentences.append(
             _Sentence(
                 lattice,
                 surface,
-                References.of(lines, lowercase),
+                References.of(lines, lowercase, combiner.language),
                 features=np.zeros((0, len(weights)), np.float32),
                 statistics=np.zeros((0, STATISTICS), np.int32),
             )

@@ -7,18 +7,22 @@ from typing import NamedTuple
 
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_LETTERS = rf"[\w--{_UNSPACED}]+"
+from longtail.languages import is_unspaced
+from longtail.unspaced import UNSPACED_LETTER, UNSPACED_RUN, segment
+
+_LETTERS = rf"[\w--{UNSPACED_LETTER}]+"
 # Hyphens, apostrophes and a number's separators stay inside a word, or the search could join
 # halves of different words.
 _INNER = r"[-'’]|(?<=\d)[.,:](?=\d)"
-_WORD = regex.compile(rf"(?V1)({_UNSPACED}|{_LETTERS}(?:(?:{_INNER}){_LETTERS})*|\S)(\s*)")
+_WORD = regex.compile(rf"(?V1)({UNSPACED_RUN}|{_LETTERS}(?:(?:{_INNER}){_LETTERS})*|\S)(\s*)")
 _LETTER = regex.compile(r"\w")
-_TWO_LETTERS = regex.compile(rf"(?V1)[\w--{_UNSPACED}]{{2}}")
-_ENDS_UNSPACED = regex.compile(rf"(?:{_UNSPACED}\W*|[\u3000-\u303f\uff00-\uffef])$")
+_UNSPACED = regex.compile(rf"(?V1){UNSPACED_LETTER}")
+_CHARACTER = regex.compile(r"\X")
+_TWO_LETTERS = regex.compile(rf"(?V1)[\w--{UNSPACED_LETTER}]{{2}}")
+_ENDS_UNSPACED = regex.compile(rf"(?V1)(?:{UNSPACED_LETTER}\W*|[\u3000-\u303f\uff00-\uffef])$")
 # As in sacreBLEU's tokenisers, which leave typographic marks on their words.
 _TOKEN_ALONE = regex.compile(
-    rf"(?V1)[[!-~]--[[:alnum:]'-]]|{_UNSPACED}|[\u3000-\u303f\uff00-\uffef]"
+    rf"(?V1)[[!-~]--[[:alnum:]'-]]|{UNSPACED_RUN}|[\u3000-\u303f\uff00-\uffef]"
 )
 
 
@@ -43,13 +47,23 @@ class Word(NamedTuple):
         return unicodedata.normalize("NFC", self.text).lower()
 
 
-def split_words(line: str) -> list[Word]:
+def split_words(line: str, language: str | None = None) -> list[Word]:
     """Split a raw line into words and punctuation marks.
 
     The last word is given a space after it, unless the line ends in a script without spaces.
+    Such a script is cut into real words if it is the language's own, and else into characters.
     """
     ending = "" if _ENDS_UNSPACED.search(line[-20:].rstrip()) else " "
-    return [Word(*found) for found in _WORD.findall(line.rstrip() + ending)]
+    words = []
+    for text, after in _WORD.findall(line.rstrip() + ending):
+        if _UNSPACED.match(text):
+            if language and is_unspaced(language):
+                *earlier, text = segment(text, language)
+            else:
+                *earlier, text = _CHARACTER.findall(text)
+            words += [Word(piece, "") for piece in earlier]
+        words.append(Word(text, after))
+    return words
 
 
 def join_words(words: Sequence[Word]) -> str:

@@ -8,20 +8,26 @@ import regex
 
 from longtail.corpus.formats import Row
 from longtail.corpus.settings import Cleaning
+from longtail.languages import is_unspaced
+from longtail.unspaced import unspaced_words
 
 Fault = Literal["empty", "overlong", "ill-matched", "leaked", "duplicate"]
 
-# Punctuation counts, or a line of 300 dots would pass as one word. So does each character of
-# the scripts that are written without spaces.
+# Punctuation counts, or a line of 300 dots would pass as one word. So does each Chinese or
+# Japanese character that strays into another language.
 _WORD = regex.compile(r"(?V1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S")
 _NOT_A_WORD = regex.compile(r"\W+")
 _EXAMPLES = 3  # kept for each fault
 _EXAMPLE_LENGTH = 200  # in characters
 
 
-def count_words(text: str, punctuation: bool = True) -> int:
+def count_words(text: str, punctuation: bool = True, language: str | None = None) -> int:
     """Count the words of raw text. Each punctuation mark is one, unless `punctuation` is false."""
-    return len(_WORD.findall(text if punctuation else _NOT_A_WORD.sub(" ", text)))
+    if not punctuation:
+        text = _NOT_A_WORD.sub(" ", text)
+    if language and is_unspaced(language):
+        return len(unspaced_words(text, language))
+    return len(_WORD.findall(text))
 
 
 def source_key(source: str) -> str:
@@ -32,10 +38,15 @@ def source_key(source: str) -> str:
 class Cleaner:
     """Filters a stream of pairs, counting each dropped pair under its first fault."""
 
-    def __init__(self, limits: Cleaning, held_out_sources: Iterable[str]) -> None:
+    def __init__(
+        self,
+        limits: Cleaning,
+        held_out_sources: Iterable[str],
+        languages: tuple[str, str] | None = None,
+    ) -> None:
         self.dropped: dict[Fault, int] = dict.fromkeys(get_args(Fault), 0)
         self.examples: dict[Fault, list[Row]] = {fault: [] for fault in self.dropped}
-        self._limits = limits
+        self._limits, self._languages = limits, languages or (None, None)
         self._was_met = dict.fromkeys(map(source_key, held_out_sources), False)
         self._seen: set[bytes] = set()
 
@@ -54,7 +65,12 @@ class Cleaner:
         return self._was_met[source_key(held_out_source)]
 
     def _fault(self, source: str, target: str) -> Fault | None:
-        shorter, longer = sorted((count_words(source), count_words(target)))
+        source_language, target_language = self._languages
+        lengths = (
+            count_words(source, True, source_language),
+            count_words(target, True, target_language),
+        )
+        shorter, longer = sorted(lengths)
         if shorter == 0:
             return "empty"
         if longer > self._limits.max_words:

@@ -47,7 +47,9 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
         if name not in splits
     }
     for name, split in splits.items():
-        sets[name] = draw(training_pairs(), split, corpus.split_seed, chain(*sets.values()))
+        sets[name] = draw(
+            training_pairs(), split, corpus.split_seed, chain(*sets.values()), corpus.languages[0]
+        )
         if len(sets[name]) < split.split:
             raise LongtailError(
                 f"cannot split off {split.split:,} pairs for '{name}': the training data has "
@@ -64,7 +66,7 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
             else:
                 yield pair
 
-    cleaner = Cleaner(corpus.cleaning, (row[0] for row in chain(*sets.values())))
+    cleaner = Cleaner(corpus.cleaning, (row[0] for row in chain(*sets.values())), corpus.languages)
     sizes = {"train": _write(folder, "train", cleaner.clean(remaining()), 2)}
     sizes |= {name: _write(folder, name, rows, len(rows[0])) for name, rows in sets.items()}
     if not sizes["train"]:

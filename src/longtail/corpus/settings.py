@@ -16,6 +16,7 @@ from longtail.languages import LanguagePair
 from longtail.settings import Count, Name, OneOrMore, Settings
 
 Casing = Literal["truecase", "lowercase", "keep"]
+TokeniserName = Literal["moses", "reversible"]
 POOLED = "pooled"  # the scores' name for all test sets together
 
 
@@ -36,6 +37,8 @@ class Corpus(Settings):
     split_seed: NonNegativeInt = 1
     cleaning: Cleaning = Cleaning()
     casing: Casing = "truecase"
+    # The default is not written out, so that it changes no fingerprint.
+    tokeniser: TokeniserName = Field("moses", exclude_if=lambda name: name == "moses")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

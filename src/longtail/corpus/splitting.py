@@ -9,16 +9,20 @@ from longtail.corpus.formats import Row
 from longtail.corpus.parts import Split
 
 
-def _has_words(source: str, least: int) -> bool:
+def _has_words(source: str, least: int, language: str | None) -> bool:
     """Return whether a source has at least `least` words.
 
-    Either count will do: of the items between spaces, or of the words without punctuation, where
-    each Chinese character is a word.
+    Either count will do: of the items between spaces, or of the words without punctuation.
     """
-    return len(source.split()) >= least or count_words(source, punctuation=False) >= least
+    return (
+        len(source.split()) >= least
+        or count_words(source, punctuation=False, language=language) >= least
+    )
 
 
-def draw(pairs: Iterable[Row], split: Split, seed: int, taken: Iterable[Row]) -> list[Row]:
+def draw(
+    pairs: Iterable[Row], split: Split, seed: int, taken: Iterable[Row], language: str | None = None
+) -> list[Row]:
     """Draw up to `split.split` pairs whose sources differ from each other and from those `taken`.
 
     Sources are ranked by a seeded hash, so the draw streams, and does not depend on the order
@@ -31,7 +35,7 @@ def draw(pairs: Iterable[Row], split: Split, seed: int, taken: Iterable[Row]) ->
     def candidates() -> Iterator[tuple[bytes, Row]]:
         seen = {rank(row[0]) for row in taken}
         for source, target in pairs:
-            if target and _has_words(source, split.min_words):
+            if target and _has_words(source, split.min_words, language):
                 if (key := rank(source)) not in seen:
                     yield key, (source, target)
                 seen.add(key)

@@ -12,7 +12,7 @@ from sacrebleu.metrics.chrf import CHRF
 from longtail.errors import LongtailError
 from longtail.evaluation.settings import BleuMetric, bleu_tokeniser
 from longtail.stored import Stored
-from longtail.text.processor import TextProcessor
+from longtail.text.words import WordSplitter
 
 Metric = BleuMetric | Literal["chrf"]
 Statistics = NDArray[np.int64]  # [sentences, counts]
@@ -78,8 +78,8 @@ class Scorer:
         lowercase: bool = False,
         tokenised: bool = False,
     ) -> None:
-        """With `tokenised`, words are what stands between spaces; otherwise Moses finds them."""
-        self._text = TextProcessor(language)
+        """With `tokenised`, words are what stands between spaces; otherwise they are found."""
+        self._split = WordSplitter(language)
         self.references, self.language, self.lowercase = references, language, lowercase
         self._tokenised = tokenised
         self.reference_words = [self.words(reference) for reference in references]
@@ -92,7 +92,7 @@ class Scorer:
 
     def words(self, lines: Sequence[str]) -> list[str]:
         """Return the lines tokenised, and lowercased if case is ignored."""
-        words = lines if self._tokenised else map(self._text.tokenise, lines)
+        words = lines if self._tokenised else map(self._split, lines)
         return [line.lower() if self.lowercase else line for line in words]
 
     def bleu_words(self, line: str) -> list[str]:

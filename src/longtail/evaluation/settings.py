@@ -2,11 +2,18 @@
 
 from typing import Literal
 
-# sacreBLEU on raw text, or multi-bleu.pl on Moses tokens.
+from longtail.languages import is_chinese, is_unspaced
+
+# sacreBLEU on raw text, or multi-bleu.pl on words.
 BleuMetric = Literal["bleu", "multi_bleu"]
 STANDARD_METRICS = ("bleu", "multi_bleu", "chrf")  # every study has these
 
 
 def bleu_tokeniser(language: str) -> str:
-    """Japanese and Korean have tokenisers of their own in sacreBLEU, which need MeCab."""
-    return {"zh": "zh", "ja": "char"}.get(language, "13a")
+    """Return the name of the tokeniser of sacreBLEU's that a language is scored with.
+
+    Its own for Japanese and Korean need MeCab, and it has none for Thai, Khmer, Lao or Burmese.
+    """
+    if is_chinese(language):
+        return "zh"
+    return "char" if is_unspaced(language) else "13a"

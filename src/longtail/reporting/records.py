@@ -60,6 +60,7 @@ def _sets(results: Results) -> Table:
             for text in (side.sets[name] for side in summary.texts.values()):
                 row += [f"{text.words / text.lines:.1f}", f"{text.longest:,}", f"{text.types:,}"]
                 row.append(f"{text.unseen / max(text.words, 1):.1%}")
+            row.append(f"{summary.ceilings[name]:.1f}" if name in summary.ceilings else "-")
             rows.append(row)
     columns = [
         *map(Column, ("Corpus", "Set", "Pairs", "Refs", "Overlap")),
@@ -68,10 +69,12 @@ def _sets(results: Results) -> Table:
             for side in ("Source", "Target")
             for t in ("Length", "Longest", "Types", "Unseen")
         ),
+        Column("Ceiling"),
     ]
     caption = (
         "Lengths are in words; unseen words are not in the training text. Overlap counts the "
-        "set's sources that the training data also had, and lost in cleaning."
+        "set's sources that the training data also had, and lost in cleaning. The ceiling is the "
+        "BLEU of a model that writes exactly its prepared reference."
     )
     return Table("sets", caption, columns, rows, 2)
 
@@ -100,7 +103,8 @@ def _signatures(results: Results) -> Table:
     scores = results.table[results.table["signature"] != ""]
     rows = scores[["corpus", "metric", "signature"]].drop_duplicates().to_numpy().tolist()
     columns = list(map(Column, ("Corpus", "Metric", "Signature")))
-    return Table("signatures", "multi_bleu is computed on Moses tokens.", columns, rows, 3)
+    caption = "multi_bleu is computed on Moses tokens, or on the words of an unspaced language."
+    return Table("signatures", caption, columns, rows, 3)
 
 
 def _files(results: Results) -> Table:

@@ -10,6 +10,7 @@ import pandas as pd
 from longtail.analysis.examples import Examples
 from longtail.analysis.summary import Summary
 from longtail.errors import LongtailError
+from longtail.evaluation.ceiling import ceiling_warning
 from longtail.provenance import digest
 from longtail.reporting.fairness import UNEQUAL_MARK, Fairness
 from longtail.study.experiment import Experiment
@@ -116,11 +117,12 @@ class Results:
     @property
     def warnings(self) -> list[str]:
         """The sentences that a reader must see before comparing a system with its control."""
-        return [
-            f"{self.corpus_label(corpus)}: {warning}"
-            for corpus, fairness in self._fairness.items()
-            for warning in fairness.warnings
-        ]
+        warnings = []
+        for corpus, fairness in self._fairness.items():
+            low_ceiling = ceiling_warning(self.summary.corpora[corpus].ceilings)
+            for warning in filter(None, [low_ceiling, *fairness.warnings]):
+                warnings.append(f"{self.corpus_label(corpus)}: {warning}")
+        return warnings
 
     def corpus_label(self, corpus: str) -> str:
         """Return the language pair, as in the papers, or the name where two corpora share it."""

@@ -12,6 +12,7 @@ from longtail.result import Result
 from longtail.settings import SIDES
 from longtail.steps.running import result_of
 from longtail.study.jobs import JOBS, Job
+from longtail.study.jobs.data import words_folder
 from longtail.study.jobs.job import PACKAGE, Reads
 from longtail.study.jobs.scoring import files_of_metrics
 from longtail.study.layout import Layout
@@ -20,7 +21,7 @@ from longtail.study.plan import Plan
 from longtail.study.schema import Study
 from longtail.training.records import RECORD_FILE
 
-_ONLY_IF_NEEDED = ("language_model", "choose")
+_ONLY_IF_NEEDED = ("words", "language_model", "choose")
 
 
 @dataclass(eq=False)
@@ -63,6 +64,8 @@ class ScoresJob(Job):
         layout, corpora = plan.layout, []
         for name, experiment in plan.experiments.items():
             corpora += [layout.corpus(name), *(layout.text(name, side) for side in SIDES)]
+            words = (words_folder(experiment, layout, side) for side in SIDES)
+            corpora += [folder for folder in words if folder not in corpora]
             if ranking := experiment.rarity_vocabulary:
                 corpora.append(layout.subwords(name, ranking.name))
         return cls(
@@ -173,6 +176,7 @@ def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
         yield "corpus", (corpus,), layout.corpus(corpus)
         for side in SIDES:
             yield "text", (corpus, side), layout.text(corpus, side)
+            yield "words", (corpus, side), layout.word_counts(corpus, side)
         for name in experiment.vocabularies:
             yield "subwords", (corpus, name), layout.subwords(corpus, name)
         for name in experiment.datasets:

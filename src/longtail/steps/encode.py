@@ -9,6 +9,7 @@ from longtail.corpus.files import raw_text
 from longtail.corpus.formats import Row
 from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
+from longtail.languages import same_language
 from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
 from longtail.settings import SIDES, Side
@@ -49,7 +50,7 @@ def run(job: EncodeJob, output: Path, resources: Resources) -> None:
 
 def _processor(job: EncodeJob, side: Side) -> TextProcessor:
     processor, language = TextProcessor.load(job.texts[side]), job.languages[SIDES.index(side)]
-    if (processor.language, processor.casing) != (language, job.casing):
+    if not same_language(processor.language, language) or processor.casing != job.casing:
         log.warning(
             "warning: %s prepares text as %s with 'casing: %s', and the corpus is %s with '%s'",
             *(job.texts[side], processor.language, processor.casing, language, job.casing),
@@ -69,7 +70,7 @@ def _write_own_pairs(job: EncodeJob, output: Path) -> dict[Side, Path]:
     held_out = (
         line for name in job.sets for line in read_lines(raw_text(job.corpus, name, "source"))
     )
-    cleaner, kept = Cleaner(job.cleaning, held_out), 0
+    cleaner, kept = Cleaner(job.cleaning, held_out, job.languages), 0
     files = {side: raw_text(output, "train", side) for side in SIDES}
     with files["source"].open("wb") as sources, files["target"].open("wb") as targets:
         for source, target in cleaner.clean(pairs()):

@@ -12,4 +12,5 @@ from longtail.study.jobs import LanguageModelJob
 
 def run(job: LanguageModelJob, output: Path, resources: Resources) -> None:
     lines = read_lines(raw_text(job.corpus, "train", "target"))
-    write_arpa(train_language_model(lines, job.order), output / ARPA_FILE)
+    model = train_language_model(lines, job.order, job.unspaced_language)
+    write_arpa(model, output / ARPA_FILE)

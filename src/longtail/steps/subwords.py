@@ -16,7 +16,7 @@ def run(job: SubwordsJob, output: Path, resources: Resources) -> None:
     texts = [prepared_text(folder, "train") for folder in job.texts.values()]
     words = sum(map(load_word_counts, job.texts.values()), Counter[str]())
     try:
-        vocabulary = learn_bpe_from_counts(words, job.bpe.size, job.bpe.unit)
+        vocabulary = learn_bpe_from_counts(words, job.bpe.size, job.bpe.unit, bool(job.with_bytes))
     except LongtailError as error:
         raise LongtailError(f"{' with '.join(map(str, texts))}: {error}") from None
     vocabulary.save(output)

@@ -1,9 +1,11 @@
 """Normalise, tokenise and recase one side of a corpus, and count its words."""
 
+import logging
 from collections import Counter
 from pathlib import Path
 
 from longtail.corpus.files import raw_text
+from longtail.evaluation.ceiling import ceiling_warning, ceilings
 from longtail.lines import read_lines, write_lines
 from longtail.parallel import ordered_map
 from longtail.steps.resources import Resources
@@ -17,16 +19,28 @@ from longtail.text.folder import (
 )
 from longtail.text.processor import TextProcessor
 
+log = logging.getLogger(__name__)
+
 
 def run(job: TextJob, output: Path, resources: Resources) -> None:
-    processor, names = TextProcessor(job.language, job.casing), ("train", *job.sets)
+    processor = prepare_and_count(job, output, resources.threads)
+    if job.side == "target" and (
+        warning := ceiling_warning(ceilings(processor, job.corpus, job.sets))
+    ):
+        log.warning("warning: %s", warning)
+
+
+def prepare_and_count(job: TextJob, output: Path, threads: int) -> TextProcessor:
+    """Write each set as prepared text, with the counts, and return what has prepared it."""
+    processor = TextProcessor(job.language, job.casing, job.tokeniser or "moses")
+    names = ("train", *job.sets)
     tokenised = output / "tokenised.partial"
     for name in names:
         lines = read_lines(raw_text(job.corpus, name, job.side))
-        write_lines(tokenised, ordered_map(processor.tokenise, lines, resources.threads))
+        write_lines(tokenised, ordered_map(processor.tokenise, lines, threads))
         if name == "train":
             processor.learn_casing(read_lines(tokenised))
-        recased = ordered_map(processor.recase, read_lines(tokenised), resources.threads)
+        recased = ordered_map(processor.recase, read_lines(tokenised), threads)
         write_lines(prepared_text(output, name), recased)
     tokenised.unlink()
     processor.save(output)
@@ -47,3 +61,4 @@ def run(job: TextJob, output: Path, resources: Resources) -> None:
         )
     save_word_counts(output, counts["train"])
     TextStatistics(sets=statistics).save(output / STATISTICS_FILE)
+    return processor

@@ -26,6 +26,9 @@ class Layout:
     def text(self, corpus: str, side: str) -> Path:
         return self.root / "corpora" / corpus / "words" / side
 
+    def word_counts(self, corpus: str, side: str) -> Path:
+        return self.root / "corpora" / corpus / "word-counts" / side
+
     def subwords(self, corpus: str, vocabulary: str) -> Path:
         return self.root / "corpora" / corpus / "subwords" / vocabulary
 

@@ -18,6 +18,7 @@ from longtail.corpus.parts import UserPath
 from longtail.corpus.settings import Corpus
 from longtail.decoding.settings import PAPER_SEARCH, Search
 from longtail.evaluation.settings import BleuMetric
+from longtail.languages import names_pair
 from longtail.models.settings import Architecture, Tying
 from longtail.settings import Count, Fraction, Name, OneOrMore, Settings, check_name
 from longtail.study import recipes
@@ -299,5 +300,5 @@ class Study(RunOptions):
         return [
             name
             for name, corpus in self.corpora.items()
-            if text.lower() in (name.lower(), "-".join(corpus.languages))
+            if text.lower() == name.lower() or names_pair(text, corpus.languages)
         ]

@@ -6,7 +6,7 @@ seeds: [1] # with three or more, a verdict takes in the luck of training
 
 corpora:
   mine:
-    languages: en-de
+    languages: en-de # or en-pt-BR, eng_Latn-tha_Thai, [en, zh-Hant]
     # Or {tsv: train.tsv}, {tmx: memory.tmx}, or a list of such parts.
     # `longtail read --langs en-de train.en train.de` shows what the pipeline will see.
     train: {source: train.en, target: train.de}
@@ -14,6 +14,7 @@ corpora:
     dev: {split: 500}
     test:
       test: {split: 1000}
+    tokeniser: reversible # exact in any script; the papers have moses
     casing: truecase # or lowercase, or keep
 
 # Token-level adaptive training. These sizes suit some 30,000 short pairs and a few CPU cores;

@@ -17,6 +17,7 @@ VOCABULARY_FILE = "bpe.model"
 
 _WORD_START = "▁"
 _LARGEST_SIZE = 200_000
+_BYTES = 256
 
 
 class Vocabulary:
@@ -54,28 +55,35 @@ def learn_bpe(lines: Iterable[str], size: int, unit: SizeUnit) -> Vocabulary:
     return learn_bpe_from_counts(words, size, unit)
 
 
-def learn_bpe_from_counts(words: Counter[str], size: int, unit: SizeUnit) -> Vocabulary:
+def learn_bpe_from_counts(
+    words: Counter[str], size: int, unit: SizeUnit, with_bytes: bool = False
+) -> Vocabulary:
     """Learn a vocabulary of exactly `size` merges or pieces, plus the special tokens.
 
+    `with_bytes` adds a token for each byte, which spell the characters that the text lacks.
     If the text cannot support that size, the error gives the range that it can.
     """
     characters = len({_WORD_START}.union(*words))
     uncounted = SPECIAL_TOKENS + (characters if unit == "merges" else 0)
+    if with_bytes:
+        uncounted += _BYTES
     smallest = 1 if unit == "merges" else characters
     if smallest <= size <= _LARGEST_SIZE:
-        vocabulary = _learn_up_to(words, size + uncounted)
+        vocabulary = _learn_up_to(words, size + uncounted, with_bytes)
         if len(vocabulary) == size + uncounted:
             return vocabulary
-    largest = len(_learn_up_to(words, _LARGEST_SIZE + uncounted)) - uncounted
+    largest = len(_learn_up_to(words, _LARGEST_SIZE + uncounted, with_bytes)) - uncounted
     raise LongtailError(
         f"this text cannot support a BPE size of {size:,} {unit}; "
         f"it supports {smallest:,} to {largest:,}"
     )
 
 
-def _learn_up_to(words: Counter[str], entries: int) -> Vocabulary:
+def _learn_up_to(words: Counter[str], entries: int, with_bytes: bool) -> Vocabulary:
     """Learn a vocabulary of `entries` tokens, or of fewer if the merges run out."""
     model = io.BytesIO()
+    # Even a false option would be written into the file, whose bytes are in fingerprints.
+    options = {"byte_fallback": True} if with_bytes else {}
     sentencepiece.SentencePieceTrainer.train(
         # Merges never cross words, so word counts stand for a corpus of any size.
         sentence_iterator=(f"{word}\t{count}" for word, count in sorted(words.items())),
@@ -94,5 +102,6 @@ def _learn_up_to(words: Counter[str], entries: int) -> Vocabulary:
         eos_id=EOS,
         num_threads=1,  # fixed, because the number of threads is written into the model's file
         minloglevel=2,
+        **options,
     )
     return Vocabulary(model.getvalue())

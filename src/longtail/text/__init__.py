@@ -1,1 +1,1 @@
-"""Moses normalisation, tokenisation and casing, with the way back to raw text."""
+"""Tokenising and casing, reversibly or as Moses does, with the way back to raw text."""

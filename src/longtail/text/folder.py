@@ -2,9 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
+from longtail.corpus.settings import TokeniserName
 from longtail.lines import read_lines, write_lines
 from longtail.stored import Stored
 
@@ -12,6 +14,9 @@ STATISTICS_FILE = "statistics.json"
 SETTINGS_FILE = "text.json"
 TRUECASER_FILE = "truecaser.txt"
 WORD_COUNTS_FILE = "word-counts.tsv"
+
+# "words" are those of words.py, which scores count and no model sees.
+Splitting = TokeniserName | Literal["words"]
 
 
 class SetStatistics(BaseModel):

@@ -2,44 +2,54 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
-
-import regex
-from sacremoses import MosesDetokenizer, MosesDetruecaser
+from typing import ClassVar, Self
 
 from longtail.corpus.settings import Casing
 from longtail.stored import Stored
-from longtail.text.folder import SETTINGS_FILE, TRUECASER_FILE
+from longtail.text.folder import SETTINGS_FILE, TRUECASER_FILE, Splitting
+from longtail.text.moses import Moses
+from longtail.text.reversible.steps import Reversible
 from longtail.text.tokeniser import Tokeniser
-from longtail.text.truecaser import Truecaser
-
-_CHINESE = r"[\p{Han}\u3000-\u303f\uff00-\uffef“”‘’…—·]"
-_SPACE_BESIDE_CHINESE = regex.compile(rf"(?<={_CHINESE}) | (?={_CHINESE})")
+from longtail.text.words import WordSplitter
 
 
-class _TextSettings(Stored):
+class _MosesSettings(Stored):
+    """Format 1, which Moses still writes, since these bytes are in a training's fingerprint."""
+
     language: str
     casing: Casing
+
+
+class _TextSettings(_MosesSettings):
+    FORMAT: ClassVar[int] = 2
+
+    tokeniser: Splitting = "moses"
 
 
 class TextProcessor:
     """Turns one language's raw lines into words joined by single spaces, and back."""
 
-    def __init__(self, language: str, casing: Casing = "keep") -> None:
-        self.language = language
-        self.casing = casing
-        self.tokenise = Tokeniser(language)
-        self._detokeniser = MosesDetokenizer(language)
-        self._truecaser = Truecaser()
+    def __init__(
+        self, language: str, casing: Casing = "keep", tokeniser: Splitting = "moses"
+    ) -> None:
+        self.language, self.casing, self.tokeniser = language, casing, tokeniser
+        self._steps: Moses | Reversible
+        if tokeniser == "reversible":
+            self._steps = Reversible(language)
+        elif tokeniser == "words":
+            self._steps = Moses(language, WordSplitter(language))
+        else:
+            self._steps = Moses(language, Tokeniser(language))
+        self.tokenise = self._steps.tokenise
 
     def learn_casing(self, tokenised: Iterable[str]) -> None:
         """Learn the truecaser from tokenised lines. The other casings have nothing to learn."""
         if self.casing == "truecase":
-            self._truecaser = Truecaser.learn(tokenised)
+            self._steps.learn_truecasing(tokenised)
 
     def recase(self, tokenised: str) -> str:
         if self.casing == "truecase":
-            return self._truecaser(tokenised)
+            return self._steps.truecase(tokenised)
         return tokenised.lower() if self.casing == "lowercase" else tokenised
 
     def prepare(self, line: str) -> str:
@@ -47,22 +57,23 @@ class TextProcessor:
         return self.recase(self.tokenise(line))
 
     def restore(self, prepared: str) -> str:
-        """Undo `prepare`, as far as can be: lowercasing and normalised punctuation stay."""
-        words = prepared.split()
+        """Undo `prepare`. Lowercasing stays, and so does all that Moses has normalised."""
         if self.casing == "truecase":
-            words = MosesDetruecaser().detruecase(prepared)
-        line = str(self._detokeniser.detokenize(words, unescape=False))
-        return _SPACE_BESIDE_CHINESE.sub("", line) if self.language == "zh" else line
+            prepared = self._steps.detruecase(prepared)
+        return self._steps.detokenise(prepared)
 
     def save(self, folder: Path) -> None:
-        _TextSettings(language=self.language, casing=self.casing).save(folder / SETTINGS_FILE)
+        settings = _MosesSettings(language=self.language, casing=self.casing)
+        if self.tokeniser != "moses":
+            settings = _TextSettings(**dict(settings), tokeniser=self.tokeniser)
+        settings.save(folder / SETTINGS_FILE)
         if self.casing == "truecase":
-            self._truecaser.save(folder / TRUECASER_FILE)
+            self._steps.save_truecasing(folder / TRUECASER_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings = _TextSettings.load(folder / SETTINGS_FILE)
-        processor = cls(settings.language, settings.casing)
+        processor = cls(settings.language, settings.casing, settings.tokeniser)
         if settings.casing == "truecase":
-            processor._truecaser = Truecaser.load(folder / TRUECASER_FILE)
+            processor._steps.load_truecasing(folder / TRUECASER_FILE)
         return processor

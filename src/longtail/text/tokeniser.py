@@ -18,7 +18,7 @@ class Tokeniser:
     """
 
     def __init__(self, language: str) -> None:
-        self._language = language
+        self._language = language = language.partition("-")[0]  # Moses knows no regions
         self._normaliser, self._moses = MosesPunctNormalizer(language), MosesTokenizer(language)
         self._letters = frozenset(self._moses.IsAlpha) & frozenset(self._moses.IsAlnum)
         self._lowercase = frozenset(self._moses.IsLower)
@@ -44,6 +44,10 @@ class Tokeniser:
                 text = self._between(before, text, after)
             parts.append(text)
         return " ".join(filter(None, parts))
+
+    def keeps_whole(self, letters: str) -> bool:
+        """Return whether Moses knows all these characters as letters."""
+        return self._letters.issuperset(letters)
 
     def plain(self, line: str) -> str:
         """Normalise and tokenise a whole line with Moses, without the shortcuts of `__call__`."""

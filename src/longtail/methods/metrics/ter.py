@@ -8,6 +8,7 @@ from sacrebleu.metrics.ter import TER
 from longtail.evaluation.metrics import missing_if_empty
 from longtail.evaluation.statistics import Rows
 from longtail.evaluation.texts import Texts
+from longtail.languages import base_language, is_chinese, is_unspaced
 from longtail.methods.metric import Metric
 
 
@@ -20,7 +21,8 @@ class Ter(Metric):
     normalised: bool | None = None  # splits off punctuation; unset, only for Chinese and Japanese
 
     def statistics(self, texts: Texts) -> Rows:
-        rows: Rows = self._scorer(texts)._extract_corpus_statistics(texts.outputs, None)
+        outputs = texts.scorer.words(texts.outputs) if _needs_words(texts) else texts.outputs
+        rows: Rows = self._scorer(texts)._extract_corpus_statistics(outputs, None)
         return rows
 
     def score(self, total: NDArray[Any]) -> float:
@@ -30,14 +32,25 @@ class Ter(Metric):
         return float(100 * edits / reference_length)
 
     def signature(self, texts: Texts) -> str:
-        return str(self._scorer(texts).get_signature())
+        signature = str(self._scorer(texts).get_signature())
+        return f"{signature}|words:icu" if _needs_words(texts) else signature
 
     def _scorer(self, texts: Texts) -> TER:
         # Without this, a whole line of these languages would count as one word.
-        is_unspaced = texts.language in ("zh", "ja")
+        has_characters = _is_chinese_or_japanese(texts.language)
+        references = texts.scorer.reference_words if _needs_words(texts) else texts.references
         return TER(
-            normalized=is_unspaced if self.normalised is None else self.normalised,
-            asian_support=is_unspaced,
+            normalized=has_characters if self.normalised is None else self.normalised,
+            asian_support=has_characters,
             case_sensitive=self.case_sensitive and not texts.lowercase,
-            references=missing_if_empty(texts.references),
+            references=missing_if_empty(references),
         )
+
+
+def _is_chinese_or_japanese(language: str) -> bool:
+    return is_chinese(language) or base_language(language) == "ja"
+
+
+def _needs_words(texts: Texts) -> bool:
+    """Return whether the language is unspaced, and sacreBLEU has no way to split it."""
+    return is_unspaced(texts.language) and not _is_chinese_or_japanese(texts.language)

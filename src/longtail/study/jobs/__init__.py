@@ -5,7 +5,14 @@ exactly when that changes. Raise a job's VERSION when a change to the code alter
 """
 
 from longtail.study.jobs.job import Job
-from longtail.study.jobs.preparation import CorpusJob, DownloadJob, EncodeJob, SubwordsJob, TextJob
+from longtail.study.jobs.preparation import (
+    CorpusJob,
+    DownloadJob,
+    EncodeJob,
+    SubwordsJob,
+    TextJob,
+    WordsJob,
+)
 from longtail.study.jobs.scoring import ChooseJob, MeasureJob
 from longtail.study.jobs.training import TrainJob, WeightsJob
 from longtail.study.jobs.translation import CombineJob, LanguageModelJob, OutsideJob, TranslateJob
@@ -15,6 +22,7 @@ JOBS: dict[str, type[Job]] = {
     "download": DownloadJob,
     "corpus": CorpusJob,
     "text": TextJob,
+    "words": WordsJob,
     "subwords": SubwordsJob,
     "encode": EncodeJob,
     "weights": WeightsJob,
@@ -43,4 +51,5 @@ __all__ = [
     "TrainJob",
     "TranslateJob",
     "WeightsJob",
+    "WordsJob",
 ]

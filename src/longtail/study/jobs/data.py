@@ -1,12 +1,13 @@
-"""Where a model's subwords and encoded training pairs lie."""
+"""Where a corpus's word counts lie, and a model's subwords and encoded training pairs."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from longtail.languages import MOSES_LANGUAGES
 from longtail.settings import SIDES, Side
-from longtail.study.experiment import PlannedVocabulary, StoredVocabulary
-from longtail.study.layout import Seed, fill_in
+from longtail.study.experiment import Experiment, PlannedVocabulary, StoredVocabulary
+from longtail.study.layout import Layout, Seed, fill_in
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
 
@@ -15,6 +16,16 @@ class Folders(NamedTuple):
     texts: dict[Side, Path]  # each has the language and the casing
     source: Path  # has a vocabulary and, unless it is in a model folder, text in it
     targets: dict[str, Path]  # the same, by decoder
+
+
+def words_folder(experiment: Experiment, layout: Layout, side: Side) -> Path:
+    """Return the folder with the counts and casing of one side's words, as scores split them."""
+    corpus = experiment.corpus
+    language = corpus.languages[SIDES.index(side)]
+    moses_finds_words = language == "zh" or language.partition("-")[0] in MOSES_LANGUAGES
+    if corpus.tokeniser == "moses" and moses_finds_words:
+        return layout.text(experiment.name, side)
+    return layout.word_counts(experiment.name, side)
 
 
 def vocabulary_folders(

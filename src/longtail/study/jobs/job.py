@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from longtail.digests import combined_digest
 from longtail.fingerprint import Fingerprint
+from longtail.languages import is_unspaced
 from longtail.settings import Settings
 from longtail.study.plan import Plan
 
@@ -52,6 +53,14 @@ class Job(Settings):
 
 def set_names(plan: Plan, corpus: str) -> tuple[str, ...]:
     return tuple(plan.study.corpora[corpus].held_out)
+
+
+def segmenting_version(*languages: str) -> dict[str, int]:
+    """Return a setting that reruns a step which needs the words of an unspaced language.
+
+    Raising the job's VERSION would rerun it in every other language too.
+    """
+    return {"segmenting": 1} if any(map(is_unspaced, languages)) else {}
 
 
 def choices_for(plan: Plan, corpus: str, name: str) -> tuple[Path, ...]:

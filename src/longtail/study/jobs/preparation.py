@@ -10,11 +10,11 @@ from longtail.lines import outer_file
 from longtail.provenance import files_in
 from longtail.settings import SIDES, Side
 from longtail.study.jobs.data import vocabulary_folders
-from longtail.study.jobs.job import Job, Reads, choices_for, set_names
+from longtail.study.jobs.job import Job, Reads, choices_for, segmenting_version, set_names
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
 from longtail.subwords.vocabulary import VOCABULARY_FILE
-from longtail.text.folder import WORD_COUNTS_FILE, prepared_text, processor_files
+from longtail.text.folder import WORD_COUNTS_FILE, Splitting, prepared_text, processor_files
 
 
 class DownloadJob(Job):
@@ -34,9 +34,8 @@ class CorpusJob(Job):
     @classmethod
     def of(cls, plan: Plan, corpus: str) -> Self:
         given = plan.study.corpora[corpus]
-        own = Corpus(
-            **{key: getattr(given, key) for key in Corpus.model_fields.keys() - {"casing"}}
-        )
+        keys = Corpus.model_fields.keys() - {"casing", "tokeniser"}
+        own = Corpus(**{key: getattr(given, key) for key in keys})
         return cls(corpus=own, downloads=plan.study.downloads if own.downloads else Path())
 
     @property
@@ -49,6 +48,10 @@ class CorpusJob(Job):
     def reads(self) -> Reads:
         return {f"file {path}": [path] for path in self.inputs}
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | segmenting_version(*self.corpus.languages)
+
 
 class TextJob(Job):
     PLACES = ("corpus",)
@@ -58,6 +61,7 @@ class TextJob(Job):
     side: Side
     language: str
     casing: Casing
+    tokeniser: Splitting | None = None  # unset, it is Moses
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, side: Side) -> Self:
@@ -68,6 +72,7 @@ class TextJob(Job):
             side=side,
             language=settings.languages[SIDES.index(side)],
             casing=settings.casing,
+            tokeniser=None if settings.tokeniser == "moses" else settings.tokeniser,
         )
 
     @property
@@ -80,18 +85,29 @@ class TextJob(Job):
         return {f"{name} text": [raw_text(self.corpus, name, self.side)] for name in names}
 
 
+class WordsJob(TextJob):
+    """Counts a side's words as scores split them, where a model's tokens are something else."""
+
+    @classmethod
+    def of(cls, plan: Plan, corpus: str, side: Side) -> Self:
+        return super().of(plan, corpus, side).model_copy(update={"tokeniser": "words"})
+
+
 class SubwordsJob(Job):
     PLACES = ("texts",)
 
     bpe: Bpe
     texts: dict[Side, Path]
     sets: tuple[str, ...]
+    with_bytes: bool | None = None  # whether bytes spell the characters that training lacks
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, vocabulary: str) -> Self:
         bpe = plan.experiments[corpus].vocabularies[vocabulary]
         texts = {side: plan.layout.text(corpus, side) for side in bpe.sides}
-        return cls(bpe=bpe, texts=texts, sets=set_names(plan, corpus))
+        is_reversible = plan.study.corpora[corpus].tokeniser == "reversible"
+        sets = set_names(plan, corpus)
+        return cls(bpe=bpe, texts=texts, sets=sets, with_bytes=is_reversible or None)
 
     @property
     def inputs(self) -> list[Path]:
@@ -161,7 +177,11 @@ class EncodeJob(Job):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {"decoders": list(self.targets)}
+        return (
+            super().settings
+            | {"decoders": list(self.targets)}
+            | segmenting_version(*self.languages)
+        )
 
     @property
     def _files(self) -> list[Path]:

@@ -8,6 +8,7 @@ from longtail.digests import package_digest
 from longtail.methods.metric import Metric
 from longtail.methods.naming import NamedMethod
 from longtail.provenance import files_in
+from longtail.study.jobs.data import words_folder
 from longtail.study.jobs.job import PACKAGE, Job, Reads
 from longtail.study.jobs.translation import JobOnTranslations
 from longtail.study.layout import Seed
@@ -25,7 +26,10 @@ class MeasureJob(JobOnTranslations):
     def of(cls, plan: Plan, corpus: str, system: str, seed: Seed) -> Self:
         fields = cls._fields(plan, corpus, seed, system)
         if metrics := plan.experiments[corpus].metrics:
-            fields |= {"metrics": metrics, "words": plan.layout.text(corpus, "target")}
+            fields |= {
+                "metrics": metrics,
+                "words": words_folder(plan.experiments[corpus], plan.layout, "target"),
+            }
         return cls.model_validate(fields)
 
     @property

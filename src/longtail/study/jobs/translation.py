@@ -7,6 +7,7 @@ from longtail.combination.settings import Memt
 from longtail.corpus.files import raw_text, reference_files
 from longtail.decoding.settings import Search
 from longtail.errors import LongtailError
+from longtail.languages import is_unspaced
 from longtail.lines import outer_file
 from longtail.methods.combination import Combination
 from longtail.methods.decoding import Decoding
@@ -15,7 +16,7 @@ from longtail.models.files import model_files
 from longtail.provenance import files_in
 from longtail.study.experiment import Member, StoredVocabulary
 from longtail.study.jobs.data import data_folders, encoded_files
-from longtail.study.jobs.job import Job, Reads, choices_for, set_names
+from longtail.study.jobs.job import Job, Reads, choices_for, segmenting_version, set_names
 from longtail.study.layout import Seed, fill_in, translation_file
 from longtail.study.plan import Plan
 
@@ -134,11 +135,14 @@ class LanguageModelJob(Job):
 
     corpus: Path
     order: int
+    unspaced_language: str | None = None  # other languages are all split alike
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, name: str = "language-model") -> Self:
         order = plan.experiments[corpus].language_models[name]
-        return cls(corpus=plan.layout.corpus(corpus), order=order)
+        language = plan.study.corpora[corpus].languages[1]
+        unspaced = language if is_unspaced(language) else None
+        return cls(corpus=plan.layout.corpus(corpus), order=order, unspaced_language=unspaced)
 
     @property
     def inputs(self) -> list[Path]:
@@ -219,7 +223,8 @@ class CombineJob(JobOnTranslations):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {"combination": self.method.model_dump(mode="json")}
+        method = {"combination": self.method.model_dump(mode="json")}
+        return super().settings | method | segmenting_version(self.language)
 
     @property
     def inputs(self) -> list[Path]:
