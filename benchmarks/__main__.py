@@ -17,6 +17,7 @@ BENCHMARKS = [
     "decoding",
     "cuda",
     "combination",
+    "tokenising",
     "preparation",
     "idle",
 ]

@@ -4,6 +4,7 @@ seeds: [1]
 corpora:
   mine:
     languages: en-de
+    tokeniser: reversible
     train: {source: train.en, target: train.de}
     dev: {split: 500}
     test:

@@ -1,9 +1,7 @@
 """The reversible tokeniser gives every line back, and its tokens are real words."""
 
-import os
 import unicodedata
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -29,7 +27,7 @@ LINES = [
     ("el", "ΟΔΟΣ Οδός ǅ ǆ STRASSE ß"),
     ("en", "Remember: the form at www.example.org/a?b=1 costs 1,250.50 € 🙂"),
     ("en", "iPhones are sold here."),
-    ("en", "￭ a￭b ␣ ⇧x y⇪ ⇩ ␛2581 ▁word ▅ foo@@ bar <unk> <0x41> ⁇ \ufeff \0"),
+    ("en", "￭ a￭b ␣ ⇧x y⇪ ⇩ ␛09601 ▁word ▅ foo@@ bar <unk> <0x41> ⁇ \ufeff \0"),
 ]
 
 
@@ -70,14 +68,14 @@ PIECES = st.one_of(
         list(MARKS + "␛▁▅ \t.?!„“\"'’()-/@#%<>İıIiΣςßǅก่ា中あー。\u0301\u200b\u200d\ufe0f")
     ),
     st.sampled_from(
-        [" ", " ", "The", "the", "THE", "www.", "http://", "␛FFED", "␛ffed", "'s", "1"]
+        [" ", " ", "The", "the", "THE", "www.", "http://", "␛65517", "␛00000", "'s", "1"]
     ),
 )
 TEXTS = st.lists(PIECES, max_size=14).map("".join)
 LANGUAGES = st.sampled_from(["en", "fr", "tr", "zh", "th"])
 
 
-@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@settings(max_examples=600)
 @given(LANGUAGES, TEXTS, st.lists(TEXTS, max_size=2), st.booleans())
 def test_any_unicode_comes_back(vocabulary, language, line, training, has_seen_it):
     processor = reversible(language, training + ([line.swapcase(), line] if has_seen_it else []))
@@ -85,7 +83,7 @@ def test_any_unicode_comes_back(vocabulary, language, line, training, has_seen_i
     assert processor.restore(vocabulary.decode(ids)) == tidied(line)
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200)
 @given(LANGUAGES, TEXTS.filter(lambda text: "␛" not in text))
 def test_whatever_a_model_writes_becomes_one_line_without_marks(language, written):
     restored = reversible(language).restore(written)
@@ -146,10 +144,8 @@ def test_bytes_do_not_count_towards_the_size_of_a_vocabulary():
     assert [piece for piece in with_bytes.pieces if not piece.startswith("<0x")] == plain.pieces
 
 
-def test_every_line_of_ntrex_comes_back_with_few_marks():
-    if not (data := os.environ.get("LONGTAIL_TEST_DATA")):
-        pytest.skip("LONGTAIL_TEST_DATA is not set")
-    files = sorted(Path(data, "ntrex").glob("*.txt.gz"))
+def test_every_line_of_ntrex_comes_back_with_few_marks(public_data):
+    files = sorted(public_data.glob("ntrex/*.txt.gz"))
     assert len(files) == 15
     for path in files:
         lines = list(read_lines(path))

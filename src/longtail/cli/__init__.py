@@ -27,6 +27,7 @@ for command in (
     studies.clean,
     studies.report,
     reading.read,
+    texts.tokenise,
     texts.weights,
     models.translate,
     models.force,

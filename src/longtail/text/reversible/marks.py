@@ -14,16 +14,16 @@ CASE_MARKS = CAPITAL + ALL_CAPITALS + AS_WRITTEN
 _ESCAPE = "␛"
 # sentencepiece has its own uses for the two blocks, and a file cannot keep a NUL or a BOM.
 _RESERVED = SPACING_MARKS + CASE_MARKS + _ESCAPE + "▁▅\0\ufeff"
-_ESCAPES = {ord(character): f"{_ESCAPE}{ord(character):04X}" for character in _RESERVED}
-_ESCAPED = re.compile("|".join(_ESCAPES.values()), re.IGNORECASE)
+_ESCAPES = {ord(character): f"{_ESCAPE}{ord(character):05}" for character in _RESERVED}
+_ESCAPED = re.compile("|".join(_ESCAPES.values()))
 
 
 def escape(token: str) -> str:
-    """Write each reserved character of a token as ␛ and its code point."""
+    """Write each reserved character of a token as ␛ and its code point, in digits without case."""
     return token.translate(_ESCAPES)
 
 
 def unescape(token: str) -> str:
     if _ESCAPE not in token:
         return token
-    return _ESCAPED.sub(lambda escaped: chr(int(escaped[0][1:], 16)), token)
+    return _ESCAPED.sub(lambda escaped: chr(int(escaped[0][1:])), token)
