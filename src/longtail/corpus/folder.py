@@ -33,13 +33,6 @@ class CorpusCounts(Stored):
 
 def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
     """Read, split and clean a corpus, write its sets into `folder`, and return the counts."""
-
-    def training_pairs() -> Iterator[Row]:
-        for part in corpus.train:
-            for source, *targets in reader.rows(part):
-                for target in targets:
-                    yield source, target
-
     splits = {name: part for name, part in corpus.held_out.items() if isinstance(part, Split)}
     sets = {
         name: list(reader.rows(part))
@@ -47,9 +40,8 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
         if name not in splits
     }
     for name, split in splits.items():
-        sets[name] = draw(
-            training_pairs(), split, corpus.split_seed, chain(*sets.values()), corpus.languages[0]
-        )
+        pairs, taken = reader.pairs(corpus.train), chain(*sets.values())
+        sets[name] = draw(pairs, split, corpus.split_seed, taken, corpus.languages[0])
         if len(sets[name]) < split.split:
             raise LongtailError(
                 f"cannot split off {split.split:,} pairs for '{name}': the training data has "
@@ -60,7 +52,7 @@ def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
 
     def remaining() -> Iterator[Row]:
         # A drawn pair is removed once. The cleaner counts other copies of its source as leaks.
-        for pair in training_pairs():
+        for pair in reader.pairs(corpus.train):
             if pair in drawn:
                 drawn.remove(pair)
             else:

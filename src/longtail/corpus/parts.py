@@ -4,13 +4,26 @@ import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, PositiveInt, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
 
 from longtail.settings import Count, OneOrMore, Settings
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+_Columns = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+]
+_FILE_KEYS = ("tsv", "csv", "json", "jsonl", "parquet", "xlsx", "tmx", "xml", "gettext")
 _Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 _Checksum = Annotated[str, Field(pattern=r"^(sha256:[0-9a-f]{64}|md5:[0-9a-f]{32})$")]
 
@@ -109,24 +122,74 @@ class TextPart(Part):
 
 
 class AlignedFiles(TextPart):
-    """A source file and its translations, aligned by line or by SGML segment."""
+    """A source file and its translations, aligned by their ids or else by line."""
 
     source: File
     target: OneOrMore[File]  # more than one if there are several references
-    format: Literal["lines", "sgml", "tags"] | None = None
+    format: Literal["lines", "sgml", "tags", "json", "parquet", "xlsx"] | None = None
+    columns: _Columns | None = None  # one for all the files, or one for each
+    sheet: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.columns and len(self.columns) not in (1, len(self.files)):
+            raise ValueError("'columns' must name one column for all the files, or one for each")
+        return self
 
 
-class TsvFile(TextPart):
+class TablePart(TextPart):
     """A table with a column for each side. Settings that are not set are judged from the file."""
 
-    tsv: File
+    FORMAT: ClassVar[str] = "delimited"  # of a file whose name and start do not tell
+
     columns: tuple[str, ...] | None = Field(None, min_length=2)  # numbers from 1, or titles
     header: bool | None = None
     quoted: bool | None = None
+    sheet: str | None = None  # of a workbook: a name, or a number from 1
+
+
+class TsvFile(TablePart):
+    tsv: File
+
+
+class CsvFile(TablePart):
+    csv: File
+
+
+class JsonFile(TablePart):
+    FORMAT = "json"
+
+    json_file: File = Field(alias="json")  # pydantic's models have a method of that name
+
+
+class JsonLinesFile(TablePart):
+    FORMAT = "json"
+
+    jsonl: File
+
+
+class ParquetFile(TablePart):
+    FORMAT = "parquet"
+
+    parquet: File
+
+
+class XlsxFile(TablePart):
+    FORMAT = "xlsx"
+
+    xlsx: File
 
 
 class TmxFile(TextPart):
     tmx: File
+    columns: tuple[str, str] | None = None  # the file's labels of the two languages
+
+
+class XmlFile(TextPart):
+    """WMT's XML, with a source and its references in one file."""
+
+    xml: File
+    columns: tuple[str, ...] | None = Field(None, min_length=2)  # src, translators or systems
 
 
 class GettextFile(Part):
@@ -164,8 +227,8 @@ def _kind(given: Any) -> str | None:
     """Return the tag of the class that should validate a part, judged by the part's keys."""
     if not isinstance(given, dict | Part):
         return None
-    keys = dict(given)
-    for key in ("tsv", "tmx", "gettext", "wheels", "sacrebleu", "split"):
+    keys = given if isinstance(given, dict) else given.model_dump()
+    for key in (*_FILE_KEYS, "wheels", "sacrebleu", "split"):
         if key in keys:
             return f"<{key}>"
     return "<files>"
@@ -173,14 +236,21 @@ def _kind(given: Any) -> str | None:
 
 def _by_kind(last: str) -> Discriminator:
     """Return a discriminator of parts, whose error message lists `last` as the last kind."""
-    kinds = f"'source' and 'target', 'tsv', 'tmx', 'gettext', 'sacrebleu' or '{last}'"
+    single = ", ".join(f"'{key}'" for key in _FILE_KEYS)
+    kinds = f"'source' and 'target', {single}, 'sacrebleu' or '{last}'"
     return Discriminator(_kind, custom_error_type="kind", custom_error_message=f"expected {kinds}")
 
 
 _Readable = (
     Annotated[AlignedFiles, Tag("<files>")]
     | Annotated[TsvFile, Tag("<tsv>")]
+    | Annotated[CsvFile, Tag("<csv>")]
+    | Annotated[JsonFile, Tag("<json>")]
+    | Annotated[JsonLinesFile, Tag("<jsonl>")]
+    | Annotated[ParquetFile, Tag("<parquet>")]
+    | Annotated[XlsxFile, Tag("<xlsx>")]
     | Annotated[TmxFile, Tag("<tmx>")]
+    | Annotated[XmlFile, Tag("<xml>")]
     | Annotated[GettextFile, Tag("<gettext>")]
     | Annotated[SacrebleuSet, Tag("<sacrebleu>")]
 )

@@ -6,9 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from longtail.corpus import parts, raw
-from longtail.corpus.formats import Row, aligned, gettext, sgml, table, tmx
+from longtail.corpus.formats import Row, gettext
+from longtail.corpus.formats.pairs import read_file, read_files
 from longtail.errors import LongtailError
-from longtail.lines import read_lines
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,13 @@ class Reader:
         self.languages = languages
         self.downloads = downloads
         self.notes: list[str] = []  # what was judged from the text, for the data report
+
+    def pairs(self, training_parts: Iterable[parts.Part]) -> Iterator[Row]:
+        """Yield the parts' training pairs: one for each reference of each source."""
+        for part in training_parts:
+            for source, *targets in self.rows(part):
+                for target in targets:
+                    yield source, target
 
     def rows(self, part: parts.Part) -> Iterator[Row]:
         """Return the part's rows as raw text, with any escaping and tokenisation undone."""
@@ -44,16 +51,9 @@ class Reader:
         paths = [file.locate(self.downloads) for file in part.files]
         match part:
             case parts.AlignedFiles():
-                readers = {
-                    "lines": aligned.read_sentences,
-                    "tags": aligned.read_tags,
-                    "sgml": sgml.read_sgml,
-                }
-                return readers[part.format or _format_of(paths)](paths)
-            case parts.TsvFile():
-                return table.read_table(paths[0], part, self.languages)
-            case parts.TmxFile():
-                return tmx.read_tmx(paths[0], self.languages)
+                return read_files(paths, part, self.languages)
+            case parts.TablePart() | parts.TmxFile() | parts.XmlFile():
+                return read_file(paths[0], part, self.languages)
             case parts.GettextFile():
                 return gettext.read_catalogue(paths[0])
             case parts.Wheels():
@@ -93,20 +93,3 @@ def _apply(steps: list[_Step], line: str) -> str:
     for step in steps:
         line = step(line)
     return line
-
-
-def _format_of(paths: list[Path]) -> str:
-    """Return the format that the files share, judged by the first line of text in each."""
-    formats = {}
-    for path in paths:
-        first = next(filter(None, map(str.strip, read_lines(path))), "")
-        if sgml.OPENING.match(first):
-            formats["sgml"] = path
-        elif aligned.METADATA.match(first):
-            formats["tags"] = path
-        else:
-            formats["lines"] = path
-    if len(formats) > 1:
-        found = " and ".join(f"{path} as {name}" for name, path in formats.items())
-        raise LongtailError(f"the formats differ: {found}; 'format' sets one for all")
-    return formats.popitem()[0]

@@ -3,4 +3,34 @@
 The text of every row has been through `longtail.lines.tidy`.
 """
 
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
 Row = tuple[str, ...]
+Role = Literal["source", "reference", "output"]
+Record = tuple[int, list[str]]  # a line number, and the cells there
+Key = tuple[str, str]  # the ids of a document, which may be empty, and of a segment in it
+
+
+class Wanted(NamedTuple):
+    """The side that is to be read from a file that may hold others too."""
+
+    role: Role
+    language: str | None
+    other_language: str | None = None  # that of the other side
+
+
+class Text(NamedTuple):
+    """One source, reference or output. Either each of its lines has a key, or none has."""
+
+    name: str
+    segments: Iterable[tuple[Key | None, str]]
+
+
+class Table(NamedTuple):
+    """The rows of a delimited file, a sheet, or a file of records with named fields."""
+
+    name: str
+    records: Iterator[Record]
+    unit: Literal["line", "row", "record"] = "line"  # what the records' numbers count
+    has_fields: bool = False  # whether the first record holds the names of fields

@@ -19,11 +19,16 @@ _SHORTEST_TAIL = 30  # fewer rows than this are not checked
 
 def read_sentences(paths: Sequence[Path]) -> Iterator[Row]:
     """Yield the rows of line-aligned files, and at the end check that they are still aligned."""
+    return refusing_a_slip(read_aligned(paths), list(map(str, paths)))
+
+
+def refusing_a_slip(rows: Iterator[Row], names: Sequence[str]) -> Iterator[Row]:
+    """Yield the rows, and at the end check that their named columns are still aligned."""
     tail: deque[Row] = deque(maxlen=_TAIL)
-    for row in read_aligned(paths):
+    for row in rows:
         tail.append(row)
         yield row
-    _refuse_a_slip(list(tail), paths)
+    _refuse_a_slip(list(tail), names)
 
 
 def read_tags(paths: Sequence[Path]) -> Iterator[Row]:
@@ -39,7 +44,7 @@ def read_tags(paths: Sequence[Path]) -> Iterator[Row]:
             )
 
 
-def _refuse_a_slip(rows: list[Row], paths: Sequence[Path]) -> None:
+def _refuse_a_slip(rows: list[Row], names: Sequence[str]) -> None:
     """Raise an error if sentence lengths match much better with one file shifted by a few lines.
 
     Line counts can miss this: a title in one file and a blank last line in the other leave them
@@ -48,13 +53,13 @@ def _refuse_a_slip(rows: list[Row], paths: Sequence[Path]) -> None:
     if len(rows) < _SHORTEST_TAIL:
         return
     source = [len(row[0]) for row in rows]
-    for column, path in enumerate(paths[1:], 1):
+    for column, name in enumerate(names[1:], 1):
         target = [len(row[column]) for row in rows]
         fits = {shift: _fit(source, target, shift) for shift in range(-3, 4)}
         shift = max(fits, key=fits.__getitem__)
         if fits[shift] > max(0.7, fits[0] + 0.4):
             raise LongtailError(
-                f"{paths[0]} and {path} have slipped apart: near the end, sentence lengths match "
+                f"{names[0]} and {name} have slipped apart: near the end, sentence lengths match "
                 f"line n of the first with line n{shift:+d} of the second"
             )
 

@@ -1,149 +1,121 @@
-"""Reads tables: published TSV, where quotes are text, and files that spreadsheets save."""
+"""Reads the pairs, or one side, of a table in any format."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, dropwhile, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
-from babel import Locale, UnknownLocaleError
-
-from longtail.corpus.formats import Row
-from longtail.corpus.parts import TsvFile
+from longtail.corpus.formats import Key, Record, Row, Table, Text, Wanted
+from longtail.corpus.formats.delimited import read_delimited
+from longtail.corpus.formats.detection import format_of
+from longtail.corpus.formats.layout import ColumnsError, Layout, find_layout
+from longtail.corpus.formats.records import read_json
+from longtail.corpus.parts import TablePart
 from longtail.errors import LongtailError
-from longtail.lines import read_lines, tidy
 
-_SAMPLE_LINES = 5000  # read to judge the separator and the quoting
-_TITLE_ROWS = 10  # searched for a header
-_TITLES = (
-    {"source", "src", "sentence", "original", "source text", "source_text"},
-    {"target", "tgt", "trg", "translation", "reference", "target text", "target_text"},
-)
-_QUOTED = r'"((?:[^"\t]|"")*+)"'
-_CELL = rf'(?:{_QUOTED}|[^"\t\n]*+)'
-
-Record = tuple[int, list[str]]  # a line number, and the cells there
+TABLE_FORMATS = ("delimited", "json", "parquet", "xlsx")
+_SAMPLE_ROWS = 200  # read to judge the layout
 
 
-def read_table(path: Path, part: TsvFile, languages: tuple[str, str]) -> Iterator[Row]:
+def read_table(path: Path, part: TablePart, languages: tuple[str, str]) -> Iterator[Row]:
     """Yield the chosen columns of each row. What `part` leaves unset is judged from the file."""
-    sample = list(islice(read_lines(path), _SAMPLE_LINES))
-    separator = "\t" if any("\t" in line for line in sample) else _other_separator(path, sample)
-    quoted = part.quoted
-    if quoted is None:
-        quoted = separator != "\t" or _is_quoted(read_lines(path))
-    records = _records(path, read_lines(path), separator, quoted)
-    head = list(islice(records, _TITLE_ROWS))
-    start, columns = _layout(path, head, part, languages)
-    width = 0
-    for number, cells in chain(head[start:], records):
-        width = width or len(cells)
-        if len(cells) == 1:
-            raise LongtailError(f"{path}, line {number}: no tab; expected source TAB target")
-        if len(cells) <= max(columns):
-            raise LongtailError(f"{path}, line {number}: no column {max(columns) + 1}")
-        if any(cells[width:]) or len(cells) < width:
-            raise LongtailError(
-                f"{path}, line {number}: {len(cells)} columns, where earlier lines have {width}; "
-                "is there a tab inside a sentence, or one missing?"
-            )
-        yield tuple(cells[column] for column in columns)
-
-
-def _records(path: Path, lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Record]:
-    """Yield the line number and the tidy cells of each row that is not blank."""
-    # csv would end a row at a stray CR. Both it and a line break in a cell become a space.
-    reader = csv.reader(
-        (line.replace("\r", " ") + "\n" for line in lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=separator != "\t",
-        strict=True,
-    )
+    form = format_of(path)
+    table = _open(path, form if form in TABLE_FORMATS else part.FORMAT, 2, part.quoted, part.sheet)
+    sides = Wanted("source", *languages), Wanted("reference", *reversed(languages))
     try:
-        for cells in reader:
-            if any(tidied := [tidy(cell) for cell in cells]):
-                yield reader.line_num, tidied
-    except csv.Error as error:
-        hint = "; if its quotes are text, set 'quoted: false'" if quoted else ""
-        raise LongtailError(f"{path}, line {reader.line_num}: {error}{hint}") from None
-
-
-def _is_quoted(lines: Iterator[str]) -> bool:
-    """Return whether the quotes of a TSV file are a spreadsheet's quoting rather than text.
-
-    They are only if every quote fits a spreadsheet's rules, and the cells show a reason for it.
-    """
-    from_first_quote = dropwhile(lambda line: '"' not in line, lines)
-    text = "\n".join(islice(from_first_quote, _SAMPLE_LINES)) + "\n"
-    if '"' not in text or not re.fullmatch(rf"(?:{_CELL}[\t\n])*+", text):
-        return False
-    if re.fullmatch(rf"(?:(?:{_QUOTED}|\d*+)[\t\n])*+", text):
-        return True  # everything but numbers is quoted
-    cells = re.findall(_QUOTED, text)
-    if any('""' in cell or "\n" in cell for cell in cells):
-        return True
-    # Excel also quotes every cell with a comma.
-    return all("," in cell for cell in cells) and "," not in re.sub(_QUOTED, "", text)
-
-
-def _other_separator(path: Path, sample: list[str]) -> str:
-    """Return the one separator that gives all rows below any title the same number of cells."""
-    fitting = []
-    for separator in ",;|":
-        with suppress(LongtailError):
-            widths = [len(cells) for _, cells in _records(path, sample, separator, quoted=True)]
-            body = widths[min(3, len(widths) // 2) :]
-            if len(set(body)) == 1 and body[0] > 1:
-                fitting.append(separator)
-    if len(fitting) != 1 and any(line.strip() for line in sample):
+        layout, records = _laid_out(table, sides, part.columns or (), part.header)
+    except ColumnsError as error:
         raise LongtailError(
-            f"{path}: no tabs, and no one other separator fits every row; "
-            "expected source TAB target"
+            f"{error}; set 'columns' to the titles or numbers of the source and the target, "
+            "as in [2, 3]"
+        ) from None
+    for cells in _checked(table, layout, records):
+        yield tuple([cells[column] for column in layout.columns])
+
+
+def table_texts(
+    path: Path, form: str, side: Wanted, column: str | None = None, sheet: str | None = None
+) -> list[Text]:
+    """Return the texts that a table holds for one side. They are read when they are needed."""
+
+    def laid_out() -> tuple[Table, Layout, Iterator[Record]]:
+        table = _open(path, form, 1, None, sheet)
+        return table, *_laid_out(table, [side], [column] if column else [], None)
+
+    def segments(own: int) -> Iterator[tuple[Key | None, str]]:
+        table, layout, records = laid_out()
+        ids = layout.id_column
+        for cells in _checked(table, layout, records):
+            yield None if ids is None else ("", cells[ids]), cells[own]
+
+    _, layout, _ = laid_out()
+    if len(layout.columns) == 1:
+        return [Text(str(path), segments(layout.columns[0]))]
+    return [Text(f"{path}:{layout.titles[own]}", segments(own)) for own in layout.columns]
+
+
+def _open(path: Path, form: str, sides: int, quoted: bool | None, sheet: str | None) -> Table:
+    if form == "xlsx":
+        from longtail.corpus.formats.workbook import read_sheet
+
+        return read_sheet(path, sheet, sides)
+    if sheet is not None:
+        raise LongtailError(f"{path} is not a workbook, so it has no 'sheet'")
+    if form == "parquet":
+        from longtail.corpus.formats.parquet import read_parquet
+
+        return read_parquet(path)
+    return read_json(path) if form == "json" else read_delimited(path, sides, quoted)
+
+
+def _laid_out(
+    table: Table, sides: Sequence[Wanted], chosen: Sequence[str], header: bool | None
+) -> tuple[Layout, Iterator[Record]]:
+    """Return a table's layout, and its records from the first sentence on.
+
+    Blank rows are left out, except where they are the empty lines of a single text.
+    """
+    read: list[Record] = []
+    head: list[Record] = []
+    for record in table.records:
+        read.append(record)
+        if any(record[1]):
+            head.append(record)
+        if len(head) == _SAMPLE_ROWS:
+            break
+    if not head:
+        return Layout(0, list(range(len(sides)))), iter(read if len(sides) == 1 else [])
+    layout = find_layout(table, head, sides, chosen, header)
+    start = read.index(head[layout.start - 1]) + 1 if layout.start else 0
+    records = chain(islice(read, start, None), table.records)
+    is_one_column = all(sum(map(bool, cells)) == 1 for _, cells in head)
+    if len(sides) == 1 and (is_one_column or table.has_fields):
+        return layout, records
+    # Files that were joined repeat their header.
+    return layout, (own for own in records if any(own[1]) and own[1] != layout.titles)
+
+
+def _checked(table: Table, layout: Layout, records: Iterator[Record]) -> Iterator[list[str]]:
+    """Yield the cells of each record, and refuse one whose cells may have moved."""
+    needed = max(*layout.columns, layout.id_column or 0) + 1
+    width = 0
+    for number, cells in records:
+        if table.unit != "line" or table.has_fields or not any(cells):
+            if len(cells) < needed <= len(layout.titles or range(needed)):
+                cells = cells + [""] * (needed - len(cells))
+        else:
+            width = width or len(cells)
+        if fault := _fault(cells, needed, width, table.has_fields):
+            raise LongtailError(f"{table.name}, {table.unit} {number}: {fault}")
+        yield cells
+
+
+def _fault(cells: list[str], needed: int, width: int, has_fields: bool) -> str | None:
+    if len(cells) < needed:
+        is_one_line = len(cells) == 1 and not has_fields
+        return "no tab; expected source TAB target" if is_one_line else f"no column {needed}"
+    if width and len(cells) != width and any(cells) and (len(cells) < width or any(cells[width:])):
+        return (
+            f"{len(cells)} columns, where earlier lines have {width}; "
+            "is there a tab inside a sentence, or one missing?"
         )
-    return fitting[0] if fitting else "\t"
-
-
-def _layout(
-    path: Path, head: list[Record], part: TsvFile, languages: tuple[str, str]
-) -> tuple[int, list[int]]:
-    """Return how many rows of `head` come before the sentences, and the columns to read."""
-    chosen = part.columns or ()
-    numbers = [int(column) - 1 for column in chosen if re.fullmatch("[1-9][0-9]*", column)]
-    by_title = len(numbers) < len(chosen)
-    wanted = [titles | _names(code) for titles, code in zip(_TITLES, languages, strict=True)]
-    if by_title:
-        wanted = [{tidy(column).casefold()} for column in chosen]
-    if part.header is not False:
-        for index, (_, cells) in enumerate(head):
-            found = [_column_titled(names, cells) for names in wanted]
-            if -1 not in found and len(set(found)) == len(found):
-                columns = numbers if numbers and not by_title else found
-                return index + 1, columns
-            filled = [cell for cell in cells if cell]
-            if len(filled) > 1 and not re.match(r"#|sep=", cells[0]):
-                break  # only a title may stand above the header
-    if by_title:
-        raise LongtailError(f"{path}: no header with the columns {', '.join(chosen)}")
-    body = [cells for _, cells in head[1:] or head]
-    if not numbers and body and all(len(cells) > 2 and cells[0].isdigit() for cells in body):
-        raise LongtailError(f"{path}: column 1 holds numbers; set 'columns', as in [2, 3]")
-    header_rows = 1 if part.header else 0
-    return header_rows, numbers or [0, 1]
-
-
-def _column_titled(names: set[str], cells: list[str]) -> int:
-    """Return the first column whose cell is one of `names`, or -1 if there is none."""
-    for column, cell in enumerate(cells):
-        if cell.casefold() in names:
-            return column
-    return -1
-
-
-def _names(language: str) -> set[str]:
-    """Return the titles that name a language's column, such as de, german and deutsch."""
-    with suppress(UnknownLocaleError):
-        locale = Locale.parse(language)
-        return {language, str(locale.english_name).casefold(), str(locale.display_name).casefold()}
-    return {language}
+    return None

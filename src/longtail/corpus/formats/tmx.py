@@ -1,61 +1,96 @@
 """Reads translation memories in the TMX format, one unit at a time."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
-from longtail.corpus.formats import Row
+from longtail.corpus.formats import Row, Text, Wanted
+from longtail.corpus.formats.elements import read_elements
+from longtail.corpus.formats.inline import segment_text
+from longtail.corpus.formats.records import checked_text
+from longtail.corpus.naming import EXACT, best_fitting, fit, language_alone
 from longtail.errors import LongtailError
-from longtail.lines import open_bytes, tidy
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_tmx(path: Path, languages: tuple[str, str]) -> Iterator[Row]:
     """Yield a pair for each unit. A unit that lacks one of the languages gives an empty side."""
+    return filter(any, _rows(path, languages))
+
+
+def tmx_texts(path: Path, side: Wanted) -> list[Text]:
+    """Return one language's text, with a line for every unit."""
+    language = side.language
+    if language is None:
+        labels = {label for unit in read_elements(path, "tu") for label in _variants(unit)}
+        others = sorted(labels - set(best_fitting(labels, side.other_language or "")))
+        if len(others) != 1:
+            raise LongtailError(f"{path} holds {', '.join(sorted(labels))}; name the {side.role}'s")
+        language = others[0]
+    return [Text(str(path), ((None, line) for (line,) in _rows(path, [language])))]
+
+
+class _Chooser:
+    """Picks a language's text from each unit, and refuses to mix its regional variants."""
+
+    def __init__(self, path: Path, language: str) -> None:
+        self.language = language
+        self.used: set[str] = set()
+        self._path = path
+        self._passed_over: set[str] = set()  # labels that stood beside a better one
+        self._choices: dict[tuple[str, ...], str | None] = {}
+
+    def label_among(self, labels: tuple[str, ...]) -> str | None:
+        if labels not in self._choices:
+            self._choices[labels] = self._choose(labels)
+        return self._choices[labels]
+
+    def _choose(self, labels: tuple[str, ...]) -> str | None:
+        best = best_fitting(labels, self.language)
+        self.used.update(best)
+        self._passed_over.update(own for own in labels if best and own not in best)
+        inexact = sorted(own for own in self.used if fit(own, self.language) != EXACT)
+        differ = any(fit(own, inexact[0]) != EXACT for own in inexact)
+        if differ or self.used & self._passed_over:
+            names = sorted(self.used)
+            raise LongtailError(
+                f"{self._path} has '{self.language}' as {' and '.join(names)}; name one of them "
+                f"as the language, such as {inexact[0]}, or in the part's 'columns'"
+            )
+        return best[0] if best else None
+
+
+def _rows(path: Path, languages: Sequence[str]) -> Iterator[Row]:
+    choosers = [_Chooser(path, language) for language in languages]
     seen: set[str] = set()
-    for unit in _units(path):
-        texts: dict[str, str] = {}
-        for variant in unit.iterfind("{*}tuv"):
-            locale = variant.get(_XML_LANG) or variant.get("lang", "")
-            code = re.split("[-_]", locale)[0].lower()
-            texts.setdefault(code, tidy(" ".join(map(_text, variant.iterfind("{*}seg")))))
-        seen.update(texts)
-        if any(row := tuple(texts.get(language, "") for language in languages)):
-            yield row
-    if missing := [language for language in languages if language not in seen]:
-        raise LongtailError(
-            f"{path} has no '{missing[0]}'; it has {', '.join(sorted(seen)) or 'none'}"
-        )
-
-
-def _units(path: Path) -> Iterator[ElementTree.Element]:
-    with open_bytes(path) as stream:
+    for number, unit in enumerate(read_elements(path, "tu"), 1):
+        variants = _variants(unit)
+        seen.update(variants)
+        labels = [chooser.label_among(tuple(variants)) for chooser in choosers]
         try:
-            body = None
-            for event, element in ElementTree.iterparse(stream, ("start", "end")):
-                if event == "start" and _name(element) == "body":
-                    body = element
-                elif event == "end" and _name(element) == "tu":
-                    yield element
-                    finished = element if body is None else body
-                    finished.clear()  # or the whole file would stay in memory
-        except ElementTree.ParseError as error:
-            reason = error.msg.partition(": line")[0]
-            raise LongtailError(f"{path}, line {error.position[0]}: not XML ({reason})") from None
+            yield tuple([_text(variants[label]) if label else "" for label in labels])
+        except (ValueError, RecursionError) as error:
+            fault = "nested too deeply" if isinstance(error, RecursionError) else error
+            raise LongtailError(f"{path}, unit {number}: {fault}") from None
+    for chooser in choosers:
+        if not chooser.used:
+            # Regions are shown only where they are the reason.
+            same = [own for own in seen if language_alone(own) == language_alone(chooser.language)]
+            has = ", ".join(sorted(same or {own.partition("-")[0] for own in seen})) or "none"
+            raise LongtailError(f"{path} has no '{chooser.language}'; it has {has}")
 
 
-def _text(element: ElementTree.Element) -> str:
-    """Return an element's words. Inline elements other than <hi> hold only formatting codes."""
-    pieces = [element.text or ""]
-    for child in element:
-        if _name(child) == "hi":
-            pieces.append(_text(child))
-        pieces.append(child.tail or "")
-    return "".join(pieces)
+def _variants(unit: Element) -> dict[str, Element]:
+    """Return the unit's first <tuv> for each language, by a label such as pt-BR."""
+    variants: dict[str, Element] = {}
+    for variant in unit.iterfind("{*}tuv"):
+        label = variant.get(_XML_LANG) or variant.get("lang", "")
+        language, hyphen, rest = label.strip().replace("_", "-").partition("-")
+        subtags = rest.upper() if len(rest) == 2 else rest
+        variants.setdefault(language.lower() + hyphen + subtags, variant)
+    return variants
 
 
-def _name(element: ElementTree.Element) -> str:
-    """Return an element's tag without its namespace."""
-    return element.tag.rpartition("}")[2]
+def _text(variant: Element) -> str:
+    return checked_text(" ".join(map(segment_text, variant.iterfind("{*}seg"))))

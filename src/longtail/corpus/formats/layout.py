@@ -1,0 +1,241 @@
+"""Where a table's sentences start, and which of its columns hold them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from longtail.corpus.formats import Record, Table, Wanted
+from longtail.corpus.formats.contents import holds_data, is_datum, rivals
+from longtail.corpus.formats.titles import Title, are_a_series, columns_titled, read_title
+from longtail.corpus.naming import fit, words_of
+from longtail.errors import LongtailError
+from longtail.lines import tidy
+
+_TITLE_ROWS = 10  # searched for a header
+_ID_TITLES = (("id",), ("sentence", "id"), ("segment", "id"), ("seg", "id"))
+
+
+class ColumnsError(LongtailError):
+    """The file does not say which columns to read. The caller adds how the user can say it."""
+
+
+class Layout(NamedTuple):
+    start: int  # how many of the first records come before the sentences
+    columns: list[int]
+    titles: Sequence[str] = ()  # the header's cells, if there is one
+
+    @property
+    def id_column(self) -> int | None:
+        found = (c for c, title in enumerate(self.titles) if words_of(title) in _ID_TITLES)
+        return next((column for column in found if column not in self.columns), None)
+
+
+def find_layout(
+    table: Table,
+    head: list[Record],
+    sides: Sequence[Wanted],
+    chosen: Sequence[str] = (),
+    header: bool | None = None,
+) -> Layout:
+    """Return the layout of a table whose first rows, blank ones apart, are `head`.
+
+    `sides` is one side, or a source and a reference. `chosen` and `header` are the user's settings.
+    """
+    width = max(len(cells) for _, cells in head)
+    rows = [cells + [""] * (width - len(cells)) for _, cells in head]
+    header = table.has_fields or header
+    places = [0] if table.has_fields else _places_for_a_header(rows)
+    if header is False:
+        places = []
+    if not all(re.fullmatch("[1-9][0-9]*", column) for column in chosen):
+        return _by_chosen_titles(table.name, rows, places, chosen)
+    numbers = [int(column) - 1 for column in chosen]
+
+    for place in places:
+        found = _titled_columns(rows[place], rows[place + 1 :], sides)
+        if _is_header(rows[place], rows[place + 1 :], found, sides):
+            columns = numbers or _by_titles(table.name, rows[place:], found, sides)
+            return Layout(place + 1, columns, rows[place])
+
+    start = 0 if header is False or table.has_fields else _title_rows(table, head)
+    if header or (header is None and _stands_above_data(rows[start], rows[start + 1 :])):
+        found = _titled_columns(rows[start], rows[start + 1 :], sides)
+        columns = numbers or _by_titles(table.name, rows[start:], found, sides)
+        return Layout(start + 1, columns, rows[start])
+    return Layout(start, numbers or _by_contents(table.name, rows[start:], len(sides)))
+
+
+def _places_for_a_header(rows: list[list[str]]) -> list[int]:
+    """Return the rows that could be the header: only titles and comments stand above it."""
+    places = []
+    widest = 1
+    for place, cells in enumerate(rows[:_TITLE_ROWS]):
+        filled = sum(map(bool, cells))
+        if place == 0 or filled > widest:
+            places.append(place)
+        if not re.match(r"#|sep=|.*:$", cells[0]):
+            widest = max(widest, filled)
+    return places
+
+
+def _title_rows(table: Table, head: list[Record]) -> int:
+    """Return how many rows of a sheet are a title: single cells, above a blank row and a table."""
+    if table.unit == "row":
+        for place, (number, cells) in enumerate(head[:_TITLE_ROWS]):
+            if sum(map(bool, cells)) > 1:
+                return place if place and number > head[place - 1][0] + 1 else 0
+    return 0
+
+
+def _by_chosen_titles(
+    name: str, rows: list[list[str]], places: list[int], chosen: Sequence[str]
+) -> Layout:
+    for place in places:
+        columns = [_column_called(title, rows[place]) for title in chosen]
+        if -1 not in columns and len(set(columns)) == len(columns):
+            return Layout(place + 1, columns, rows[place])
+    raise LongtailError(
+        f"{name}: no header with the columns {', '.join(chosen)}; it starts with {_listed(rows[0])}"
+    )
+
+
+def _column_called(title: str, cells: list[str]) -> int:
+    """Return the column with this title, or -1. The field translation.de is also called de."""
+    wanted, titles = tidy(title).casefold(), [cell.casefold() for cell in cells]
+    if wanted in titles:
+        return titles.index(wanted)
+    nested = [column for column, own in enumerate(titles) if own.endswith(f".{wanted}")]
+    return nested[0] if len(nested) == 1 else -1
+
+
+def _text_columns(body: list[list[str]]) -> list[int]:
+    return [column for column, cells in enumerate(zip(*body, strict=True)) if not holds_data(cells)]
+
+
+def _titles(cells: list[str], body: list[list[str]], sides: Sequence[Wanted]) -> dict[int, Title]:
+    """Return the titles that can stand above sentences, by column."""
+    languages = [code for code in (sides[0].language, sides[0].other_language) if code]
+    titles = {}
+    for column, cell in enumerate(cells):
+        if not (title := read_title(cell, languages)):
+            continue
+        below = [row[column] for row in body if row[column]]
+        repeats_itself = len(below) > 1 and set(below) == {cell}
+        # Above numbers, these are not Indonesian, Norwegian and a sentence.
+        may_count = cell.casefold() in ("id", "no", "segment", "sentence")
+        if not repeats_itself and not (may_count and below and holds_data(below)):
+            titles[column] = title
+    return titles
+
+
+def _titled_columns(
+    cells: list[str], body: list[list[str]], sides: Sequence[Wanted]
+) -> list[list[int]]:
+    """Return the columns that the titles give to each side."""
+    titles = _titles(cells, body, sides)
+    found = [columns_titled(titles, side) for side in sides]
+    plain = [c for c, title in titles.items() if title.kind == "text" and not title.language]
+    if len(sides) == 1 and plain:
+        # Beside a column "text", a column "source" says where the text was found.
+        is_origin = sides[0].role == "source" and len(titles) == 2
+        if not found[0] or (is_origin and not any(titles[c].language for c in found[0])):
+            return [plain + found[0]]
+    return [own or plain for own in found] if any(found) else found
+
+
+def _is_header(
+    cells: list[str], body: list[list[str]], found: list[list[int]], sides: Sequence[Wanted]
+) -> bool:
+    """Return whether a row's cells are titles, rather than words that happen to look like some."""
+    titles = _titles(cells, body, sides)
+    languages = {title.language for title in titles.values()}
+    if len(sides) == 1:
+        has_a_sentence = any(" " in cell and cell.endswith((".", "?", "!")) for cell in cells)
+        return (bool(found[0]) and not has_a_sentence) or len(languages) > 1
+    if all(found) and found[0] != found[1]:
+        return True
+    above_sentences = sum(" " in "".join(row) for row in body) > len(body) / 2
+    if len(languages) > 1:
+        return above_sentences or any(found)
+    is_short = all(len(cell.split()) <= 2 for cell in cells)
+    is_code = any(title.language == cells[column].lower() for column, title in titles.items())
+    return above_sentences and is_short and (len(titles) > 1 or (any(found) and is_code))
+
+
+def _stands_above_data(cells: list[str], body: list[list[str]]) -> bool:
+    """Return whether a row has a word, such as score, where all later rows have data."""
+    if not body or any(cell.endswith((".", "?", "!")) for cell in cells):
+        return False
+    for cell, below in zip(cells, zip(*body, strict=True), strict=True):
+        if cell and not is_datum(cell) and all(map(is_datum, below)) and len(cells) > 2:
+            return True
+    return words_of(cells[0]) in _ID_TITLES and holds_data([row[0] for row in body])
+
+
+def _by_titles(
+    name: str, rows: list[list[str]], found: list[list[int]], sides: Sequence[Wanted]
+) -> list[int]:
+    """Return the columns of a table whose header is `rows[0]`, or refuse to guess."""
+    cells, *body = rows
+    titles = _titles(cells, body, sides)
+    if not titles and not any(found):
+        return _by_contents(name, body, len(sides), cells)
+    taken = {column for own in found for column in own}
+    free = [c for c in _text_columns(body) if c not in taken]
+    if not taken and len(free) == len(sides):
+        found = [
+            [c] if _may_hold(titles.get(c), s) else [] for c, s in zip(free, sides, strict=True)
+        ]
+        free = []
+    columns: list[int] = []
+    for side, own in zip(sides, found, strict=True):
+        own = own or [column for column in free if _may_hold(titles.get(column), side)]
+        what = " ".join(filter(None, (side.language, side.role)))
+        if not own or set(own) & set(columns):
+            raise ColumnsError(f"{name}: none of {_listed(cells)} is named as the {what}")
+        is_series = set(own) <= set(titles) and are_a_series([titles[c] for c in own])
+        if len(own) > 1 and (side.role == "source" or not is_series):
+            raise ColumnsError(
+                f"{name}: any of {_listed([cells[c] for c in own])} may be the {what}"
+            )
+        columns += own
+    return columns
+
+
+def _may_hold(title: Title | None, side: Wanted) -> bool:
+    """Return whether nothing in a column's title speaks against its holding the side."""
+    if title is None:
+        return True
+    if title.language and side.language:
+        return bool(fit(title.language, side.language)) and title.kind != "output"
+    if title.language:
+        return not (side.other_language and fit(title.language, side.other_language))
+    return title.kind == "text"
+
+
+def _by_contents(
+    name: str, body: list[list[str]], count: int, titles: Sequence[str] = ()
+) -> list[int]:
+    """Return the first `count` columns of text, if no other column could be meant."""
+    columns = list(zip(*body, strict=True))
+    filled = [column for column, cells in enumerate(columns) if any(cells)]
+    texts = _text_columns(body)
+    if count > 1 and len(columns) > 2 and not titles and all(map(str.isdigit, columns[0])):
+        raise ColumnsError(f"{name}: column 1 holds numbers, which may be ids or the source")
+    if len(texts) < count:
+        if len(filled) < count or (not texts and len(filled) == count):
+            return filled if len(filled) == count else list(range(count))
+        data = next(column for column in filled if column not in texts)
+        raise ColumnsError(f"{name}: column {data + 1} holds numbers, ids or URLs")
+    first, further = texts[:count], texts[count:]
+    if count > 1:
+        further = [c for c in further if rivals(columns[c], [columns[own] for own in first])]
+    if further:
+        labels = [titles[c] if titles else str(c + 1) for c in (*first, *further)]
+        raise ColumnsError(f"{name}: the columns {_listed(labels)} all hold text")
+    return first
+
+
+def _listed(cells: Sequence[str]) -> str:
+    shown = [f"'{cell[:40]}'" for cell in cells if cell]
+    return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "")

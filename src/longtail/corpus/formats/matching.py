@@ -1,0 +1,69 @@
+"""Sets texts side by side: by their ids where they have them, and otherwise by position."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from longtail.corpus.formats import Key, Row, Text
+from longtail.errors import LongtailError
+
+_Segment = tuple[Key | None, str]
+
+
+def side_by_side(texts: Sequence[Text]) -> Iterator[Row]:
+    """Yield a row for each segment, in the order of the first text that has ids.
+
+    Texts are streamed for as long as their ids agree. Only blank lines may follow the end of the
+    shortest.
+    """
+    streams = [iter(text.segments) for text in texts]
+    for done, segments in enumerate(zip_longest(*streams)):
+        if None in segments or len({key for key, _ in segments if key}) > 1:
+            rests = [
+                list(chain([first], stream)) if first else []
+                for first, stream in zip(segments, streams, strict=True)
+            ]
+            yield from _rest([text.name for text in texts], rests, done)
+            return
+        yield tuple([line for _, line in segments])
+
+
+def _rest(names: list[str], rests: list[list[_Segment]], done: int) -> Iterator[Row]:
+    """Return the rows of the texts' remainders, which follow `done` rows that agreed."""
+    columns = []
+    leaders: dict[bool, int] = {}  # the first text with ids of documents, and the first without
+    for index, rest in enumerate(rests):
+        lines = [line for _, line in rest]
+        if rest and (key := rest[0][0]):
+            leader = leaders.setdefault(bool(key[0]), index)
+            if leader != index:
+                lines = _in_order_of(names[leader], rests[leader], names[index], rest, done)
+        columns.append(lines)
+    shortest = min(map(len, columns))
+    if any(line.strip() for lines in columns for line in lines[shortest:]):
+        counts = (f"{n} has {done + len(own):,}" for n, own in zip(names, rests, strict=True))
+        raise LongtailError(f"unequal line counts: {', '.join(counts)}")
+    return zip(*columns, strict=False)
+
+
+def _in_order_of(
+    leader: str, leading: list[_Segment], name: str, segments: list[_Segment], done: int
+) -> list[str]:
+    order = [key for key, _ in leading if key]
+    keys = [key for key, _ in segments if key]
+    by_key = dict(segments)
+    # Ids such as en-1 and de-1 belong to their own file alone.
+    are_unrelated = not done and not order[0][0] and by_key.keys().isdisjoint(order)
+    if keys == order or are_unrelated:
+        return [line for _, line in segments]
+    if unmatched := set(order) ^ set(keys):
+        key = min(unmatched)
+        has, lacks = (name, leader) if key in by_key else (leader, name)
+        raise LongtailError(f"{lacks} lacks {_described(key)} in {has}")
+    if not len(order) == len(keys) == len(by_key):
+        raise LongtailError(f"the ids of {leader} and {name} repeat, and differ in their order")
+    return [by_key[key] for key in order]
+
+
+def _described(key: Key) -> str:
+    document, segment = key
+    return f"segment {segment} of document '{document}'" if document else f"the id '{segment}'"
