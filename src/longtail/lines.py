@@ -210,8 +210,8 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from decode_lines(stream, str(path))
 
 
-def read_document(path: Path) -> str:
-    """Return the whole of a UTF-8 file whose lines may be of any length."""
+def read_whole(path: Path) -> bytes:
+    """Return the content of a file whose format cannot be streamed."""
     with open_bytes(path) as stream:
         is_too_large = stream.seekable() and path.stat().st_size > MAX_DOCUMENT_BYTES
         content = b"" if is_too_large else stream.read(MAX_DOCUMENT_BYTES + 1)
@@ -220,8 +220,13 @@ def read_document(path: Path) -> str:
             f"{path}: over {MAX_DOCUMENT_BYTES:,} bytes long, and its format must be read whole; "
             "save it with one sentence or record a line"
         )
+    return content
+
+
+def read_document(path: Path) -> str:
+    """Return the whole of a UTF-8 file whose lines may be of any length."""
     try:
-        return content.decode("utf-8-sig")
+        return read_whole(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
         raise _not_utf8(str(path), number, error) from None

@@ -8,12 +8,12 @@ import typer
 from longtail.cli.options import checked, print_lines
 from longtail.errors import LongtailError
 from longtail.languages import language_pair
-from longtail.lines import COMPRESSIONS
+from longtail.lines import format_suffix
 
 
 def read(
     files: Annotated[
-        list[Path], typer.Argument(help="A TSV, TMX or gettext file; or a source and its targets.")
+        list[Path], typer.Argument(help="One file with both sides; or a source and its targets.")
     ],
     langs: Annotated[str, typer.Option(help="The language pair, such as en-de.")],
     columns: Annotated[
@@ -23,6 +23,7 @@ def read(
     quoted: Annotated[bool | None, typer.Option(help="Whether quotes enclose its cells.")] = None,
     tokenised: Annotated[bool | None, typer.Option(help="Whether to detokenise.")] = None,
     escaped: Annotated[bool | None, typer.Option(help="Whether to undo &quot; and such.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="Of a workbook: a name or number.")] = None,
 ) -> None:
     """Print the pairs as the pipeline reads them, before cleaning: source TAB target."""
     from longtail.corpus import parts
@@ -33,21 +34,19 @@ def read(
     except ValueError as error:
         raise LongtailError(f"--langs: {error}") from None
     first, *targets = files
-    suffix = (
-        first.with_suffix("") if first.suffix.lower() in COMPRESSIONS else first
-    ).suffix.lower()
     kind: type[parts.Part] = parts.TsvFile
     given: dict[str, Any] = {"tsv": first}
     if targets:
         kind, given = parts.AlignedFiles, {"source": first, "target": targets}
-    elif suffix in (".tmx", ".xml"):
-        kind, given = parts.TmxFile, {"tmx": first}
-    elif suffix in (".po", ".mo"):
+    elif format_suffix(first) == ".xml":
+        kind, given = parts.XmlFile, {"xml": first}
+    elif format_suffix(first) in (".po", ".mo"):
         kind, given = parts.GettextFile, {"gettext": first}
     given |= {
         "columns": columns.split(",") if columns else None,
         "header": header,
         "quoted": quoted,
+        "sheet": sheet,
     }
     part = checked(kind, tokenised=tokenised, escaped=escaped, **given)
     print_lines(map("\t".join, Reader(languages).rows(part)))

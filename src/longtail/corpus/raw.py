@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from longtail.languages import base_language, is_unspaced
 from longtail.lines import tidy
 
 UNSPACED_LANGUAGES = ("zh", "ja")
@@ -37,11 +38,11 @@ def unescape(line: str) -> str:
 def detokeniser(language: str) -> Callable[[str], str]:
     """Return a function that undoes Moses' tokenisation of a line.
 
-    Segmented Chinese and Japanese keep their spaces, since these tell where the words end.
+    A segmented language such as Chinese or Thai keeps its spaces, which tell where its words end.
     """
     from sacremoses import MosesDetokenizer
 
-    if language in UNSPACED_LANGUAGES:
+    if language in UNSPACED_LANGUAGES or is_unspaced(language):
         return str
-    detokenise = partial(MosesDetokenizer(language).detokenize, unescape=False)
+    detokenise = partial(MosesDetokenizer(base_language(language)).detokenize, unescape=False)
     return lambda line: str(detokenise(line.replace(" @-@ ", "-").split()))

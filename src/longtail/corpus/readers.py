@@ -24,6 +24,7 @@ class Reader:
         self.languages = languages
         self.downloads = downloads
         self.notes: list[str] = []  # what was judged from the text, for the data report
+        self._checked: set[parts.Part] = set()  # a split reads the training parts again
 
     def pairs(self, training_parts: Iterable[parts.Part]) -> Iterator[Row]:
         """Yield the parts' training pairs: one for each reference of each source."""
@@ -40,11 +41,15 @@ class Reader:
             raise LongtailError(f"{names or part}: no sentences")
         if not isinstance(part, parts.TextPart):
             return chain(sample, rows)
+        if part not in self._checked:
+            rows = self._checking(part, sample, rows)
+        else:
+            rows = chain(sample, rows)
         columns = zip(*sample, strict=True)
         steps = [self._steps_to_raw(part, column, lines) for column, lines in enumerate(columns)]
         if not any(steps):
-            return chain(sample, rows)
-        return (tuple(map(_apply, steps, row)) for row in chain(sample, rows))
+            return rows
+        return (tuple(map(_apply, steps, row)) for row in rows)
 
     def rows_as_stored(self, part: parts.Part) -> Iterable[Row]:
         """Return the part's rows without undoing escaping or tokenisation."""
@@ -64,11 +69,41 @@ class Reader:
 
         return read_test_set(part.sacrebleu, self.languages, self.downloads)
 
+    def _checking(self, part: parts.Part, sample: list[Row], rest: Iterator[Row]) -> Iterator[Row]:
+        """Yield the part's rows, and warn if its sides look swapped or shifted."""
+        from longtail.corpus import checks
+
+        sources, *references = zip(*sample, strict=True)
+        for column, targets in enumerate(references, 1):
+            if fault := checks.language_fault(sources, targets, self.languages):
+                self._warn(part, column, fault)
+
+        def report(column: int, shift: checks.Shift) -> None:
+            self._warn(
+                part,
+                column,
+                f"the sides look shifted: from about pair {shift.line:,}, sentence lengths match "
+                f"source n with target n{shift.by:+d}; is a line missing, split or added there?",
+            )
+
+        yield from checks.watch_for_shifts(chain(sample, rest), report)
+        self._checked.add(part)
+
+    def _warn(self, part: parts.Part, column: int, fault: str) -> None:
+        paths = dict.fromkeys(str(self._file_of(part, own)) for own in (0, column))
+        note = f"{' and '.join(paths)}: {fault}"
+        if note not in self.notes:
+            self.notes.append(note)
+            log.warning("warning: %s", note)
+
+    def _file_of(self, part: parts.Part, column: int) -> Path:
+        # The last file may hold several columns, as a table does.
+        return part.files[min(column, len(part.files) - 1)].locate(self.downloads)
+
     def _steps_to_raw(self, part: parts.TextPart, column: int, sample: Row) -> list[_Step]:
         """Return the functions that turn a column back into raw text, given a sample of it."""
         language = self.languages[0] if column == 0 else self.languages[1]
-        # The last file may hold several columns, as a table does.
-        path = part.files[min(column, len(part.files) - 1)].locate(self.downloads)
+        path = self._file_of(part, column)
 
         def should_undo(key: str, setting: bool | None, looks_so: Callable[[Row], bool]) -> bool:
             if setting is not None:

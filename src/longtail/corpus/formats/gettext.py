@@ -13,20 +13,22 @@ from babel.messages.pofile import PoFileError, read_po
 
 from longtail.corpus.cleaning import source_key
 from longtail.corpus.formats import Row
+from longtail.corpus.naming import EXACT, best_fitting, fit
 from longtail.errors import LongtailError
-from longtail.lines import open_bytes, tidy
+from longtail.languages import base_language, same_language
+from longtail.lines import expansion_error, expansion_limit, read_whole, tidy
 
 _MARKUP_OR_PLACEHOLDER = re.compile(r"[<>{}%$_|\\]|&\w+;")
 _UNSET_DATE = re.compile(rb"YEAR-MO-DA HO:MI ?\+ZONE")
 _ANY_DATE = b"2000-01-01 00:00+0000"
+_CATALOGUE = re.compile(r"(?P<stem>.*/(?P<folder>[^/]+)/LC_MESSAGES/[^/]+)\.[mp]o")
 _MAX_SOURCE_WORDS = 25  # longer entries are paragraphs of help
 _DEFAULT_TEXT = re.compile(r'Default: "(.*)"')
 
 
 def read_catalogue(path: Path) -> list[Row]:
     """Return the translated entries of a .po or .mo file, leaving out fuzzy ones."""
-    with open_bytes(path) as stream:
-        content = stream.read().removeprefix(b"\xef\xbb\xbf")
+    content = read_whole(path).removeprefix(b"\xef\xbb\xbf")
     try:
         return list(_rows(content, compiled=".mo" in path.suffixes, strict=True))
     except PoFileError as error:
@@ -47,13 +49,30 @@ def read_wheels(wheels: Iterable[Path], language: str) -> list[Row]:
 
 
 def _wheel_rows(wheel: Path, language: str) -> Iterator[Row]:
-    catalogue = re.compile(rf"(.*/{language}(?:_{language.upper()})?/LC_MESSAGES/[^/]+)\.[mp]o")
     with zipfile.ZipFile(wheel) as archive:
+        matches = list(filter(None, map(_CATALOGUE.fullmatch, sorted(archive.namelist()))))
+        folders = _folders_of(language, {match["folder"] for match in matches})
         # A .po sorts after its compiled .mo and replaces it: only the .po has the comments.
-        matches = filter(None, map(catalogue.fullmatch, sorted(archive.namelist())))
-        name_by_stem = {match[1]: match[0] for match in matches}
+        name_by_stem = {own["stem"]: own[0] for own in matches if own["folder"] in folders}
+        if sum(archive.getinfo(name).file_size for name in name_by_stem.values()) > expansion_limit(
+            wheel
+        ):
+            raise expansion_error(wheel)
         for name in name_by_stem.values():
             yield from _rows(archive.read(name), compiled=name.endswith(".mo"), strict=False)
+
+
+def _folders_of(language: str, folders: set[str]) -> set[str]:
+    """Return the folders of a language: its own, and its home's, as fr_FR is for fr."""
+    base = base_language(language)
+    own = {folder for folder in folders if fit(folder, language) == EXACT}
+    if same_language(language, base):
+        own |= folders & {f"{base}_{base.upper()}"}
+    if own:
+        return own
+    # Otherwise one variant will do, such as zh_TW for zh-Hant, but several are never mixed.
+    nearest = best_fitting(folders, language)
+    return set(nearest) if len(nearest) == 1 else set()
 
 
 def _rows(content: bytes, compiled: bool, strict: bool) -> Iterator[Row]:

@@ -25,13 +25,28 @@ def remotes(name: str, languages: tuple[str, str]) -> list[Remote]:
         hint = f"did you mean '{near[0]}'?" if near else "`sacrebleu --list` shows them"
         raise ValueError(f"sacreBLEU has no test set '{name}'; {hint}")
     dataset: Any = DATASETS[name]
-    if (pair := "-".join(languages)) not in dataset.langpairs:
-        raise ValueError(f"sacreBLEU's {name} has no {pair}; it has {', '.join(dataset.langpairs)}")
+    _pair(name, languages)
     md5_sums = dataset.md5 or [None] * len(dataset.data)
     return [
         Remote(url=url, checksum=md5 and f"md5:{md5}")
         for url, md5 in zip(dataset.data, md5_sums, strict=True)
     ]
+
+
+def _pair(name: str, languages: tuple[str, str]) -> str:
+    """Return sacreBLEU's name for a pair of languages, such as en-pt for en and pt-BR."""
+    pairs: list[str] = list(DATASETS[name].langpairs)
+    if (typed := "-".join(languages)) in pairs:
+        return typed
+    from longtail.corpus.naming import best_fitting
+
+    fitting = [pair.split("-") for pair in pairs if pair.count("-") == 1]
+    for side, language in enumerate(languages):
+        labels = best_fitting([codes[side] for codes in fitting], language)
+        fitting = [codes for codes in fitting if codes[side] in labels]
+    if len(fitting) != 1:
+        raise ValueError(f"sacreBLEU's {name} has no {typed}; it has {', '.join(pairs)}")
+    return "-".join(fitting[0])
 
 
 def read_test_set(name: str, languages: tuple[str, str], downloads: Path) -> Iterator[Row]:
@@ -43,7 +58,7 @@ def read_test_set(name: str, languages: tuple[str, str], downloads: Path) -> Ite
         for remote in remotes(name, languages):
             target = Path(scratch, dataset._get_tarball_filename(remote.url))
             _unpack(downloads / remote.cached, target)
-        pair = "-".join(languages)
+        pair = _pair(name, languages)
         files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
         yield from read_aligned(list(map(Path, files)))
 
