@@ -55,6 +55,7 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         self._forecast: Forecast = {}
         self._unlikely: set[SnakemakeJob] = set()  # scheduled, but not expected to run
         self._undecided: set[SnakemakeJob] = set()
+        self._has_warned = False
 
     @property
     def _really_runs(self) -> bool:
@@ -140,6 +141,8 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         while ready := self._ready_jobs & self._undecided:
             self._undecided -= ready
             for job in ready:
+                if self._tasks[job].step == "train":
+                    self._warn_of_preparation()
                 self._session.follow_choices(self._tasks[job])
                 if self._is_forced(job):
                     continue
@@ -148,6 +151,14 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
                 else:
                     self._skip(job)
         return self._ready_jobs  # type: ignore[no-any-return]
+
+    def _warn_of_preparation(self) -> None:
+        """Once a training is ready, all preparation has ended and its logs are whole."""
+        if not self._has_warned:
+            self._has_warned = True
+            outputs = set(self._session.preparation)
+            jobs = [job for job, task in self._tasks.items() if task.output in outputs]
+            self._session.warn_of_preparation(sorted(Path(log) for job in jobs for log in job.log))
 
     def _skip(self, job: SnakemakeJob) -> None:
         self._ready_jobs.remove(job)

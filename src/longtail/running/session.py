@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import re
 import sys
 import sysconfig
 import time
@@ -19,6 +18,7 @@ from longtail.methods.user_code import errors_at_users_line
 from longtail.running.forecast import Forecast, forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
+from longtail.running.logs import read_log, warnings_in
 from longtail.running.started import record_start
 from longtail.running.tasks import Task, follow_choices, study_json, tasks_of
 from longtail.steps.resources import OPTIONS_VARIABLE, Resources
@@ -27,7 +27,8 @@ from longtail.study.loading import load_study
 from longtail.study.options import RunOptions
 from longtail.study.plan import Plan
 
-PREPARING_STEPS = ("download", "corpus", "text", "subwords", "encode", "weights", "outside")
+# Every other step is preparation. Only MEMT reads a language model, so no training waits for one.
+_LATER_STEPS = "language_model train translate combine measure choose scores report".split()  # noqa: SIM905
 
 
 @contextmanager
@@ -52,6 +53,7 @@ class Session:
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         self._files, self._overrides = list(files), dict(overrides)
         self._started, self._display, self._lock = time.time(), ExitStack(), ExitStack()
+        self._preparation_logs: list[Path] = []
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -80,7 +82,7 @@ class Session:
         """The results that can refuse their input, and that wait for no training."""
         early: dict[Task, None] = {}
         for task in self.tasks:
-            if task.step in PREPARING_STEPS and all(needed in early for needed in task.needs):
+            if task.step not in _LATER_STEPS and all(needed in early for needed in task.needs):
                 early[task] = None
         return [task.output for task in early]
 
@@ -128,6 +130,12 @@ class Session:
         for warning in self.plan.warnings():
             print(f"warning: {warning}", file=sys.stderr)
 
+    def warn_of_preparation(self, logs: Sequence[Path]) -> None:
+        """Show what preparation warned of, in this run or an earlier one, before training."""
+        self._preparation_logs = list(logs)
+        for warning in warnings_in(logs):
+            print(warning, file=sys.stderr)
+
     def start(self) -> None:
         record_start(self.plan, self._files, self._overrides)
         if sys.stderr.isatty():
@@ -137,9 +145,8 @@ class Session:
 
     def succeed(self) -> None:
         self._display.close()
-        for log, text in self._new_logs():
-            for warning in re.findall(r"^warning: (.*)", text, re.MULTILINE):
-                print(f"warning: {warning} ({log})", file=sys.stderr)
+        for warning in warnings_in([*self._preparation_logs, *self._new_logs()]):
+            print(warning, file=sys.stderr)
         if self._is_new(report := self.plan.layout.report):
             from longtail.reporting.results import Results
             from longtail.reporting.systems import verdicts_table
@@ -158,15 +165,15 @@ class Session:
     def fail(self) -> None:
         """Repeat the failed steps' own messages, last of all."""
         self._display.close()
-        for log, text in self._new_logs():
+        for log in self._new_logs():
+            text = "\n" + read_log(log)
             for marker in ("\nerror: ", "\nTraceback "):
                 if marker in text:
                     print(f"\n{log}:{text[text.index(marker) :]}", end="", file=sys.stderr)
                     break
 
-    def _new_logs(self) -> Iterator[tuple[Path, str]]:
-        for log in filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log"))):
-            yield log, "\n" + log.read_text(encoding="utf-8", errors="replace")
+    def _new_logs(self) -> Iterator[Path]:
+        return filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log")))
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime >= self._started

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from longtail.running.forecast import Forecast, forecast
+from longtail.running.logs import read_log
 from longtail.running.tasks import Task, tasks_of
 from longtail.study.jobs import TrainJob
 from longtail.study.layout import Layout
 from longtail.study.plan import Plan
 from longtail.training.monitor import is_training, last_progress
 
-_PREPARING = ("download", "corpus", "text", "subwords", "encode", "weights", "language_model")
+_HAVE_A_SEED = ("train", "translate", "outside", "combine", "measure")
 _FAILURE = re.compile(r"^(?:error: (?!stopped by a signal)(.*)|(Traceback) )", re.M)
 
 
@@ -56,10 +57,10 @@ def _unless_pending(done: Status, layout: Layout, tasks: list[Task], expected: F
     if not tasks:
         return done
 
-    preparation = [task for task in _with_all_needs(tasks[0], expected) if task.step in _PREPARING]
+    needs = _with_all_needs(tasks[0], expected)
+    preparation = [task for task in needs if task.step not in _HAVE_A_SEED]
     for log in (_log(layout, task.step, *task.keys) for task in (*preparation, *tasks)):
-        text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
-        if failure := _FAILURE.search(text):
+        if failure := _FAILURE.search(read_log(log)):
             return done._replace(state="failed", detail=failure[1] or "see its log", log=log)
 
     first, outlook = tasks[0], expected[tasks[0]]
@@ -79,5 +80,5 @@ def _with_all_needs(task: Task, expected: Forecast) -> list[Task]:
 
 def _log(layout: Layout, step: str, *keys: str) -> Path:
     *folders, last = keys
-    name = last if step in _PREPARING else f"seed{last}"
+    name = f"seed{last}" if step in _HAVE_A_SEED else last
     return layout.logs.joinpath(step, *folders, f"{name}.log")
