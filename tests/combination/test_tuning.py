@@ -93,3 +93,15 @@ def test_identical_inputs_come_back_byte_for_byte(tmp_path):
     (tmp_path / "a").write_bytes(text.encode())
     tuning = ["--dev-ref=a", "--dev=a", "--dev=a", "--rounds=1"]
     assert longtail("combine", "--lang=de", *tuning, "a", "a", cwd=tmp_path).stdout == text
+
+
+def test_markup_is_never_combined(tmp_path):
+    for name, line in (
+        ("a", "x b c d &amp; e"),
+        ("b", "a b c d &amp; e"),
+        ("c", "a b c d &amp; y"),
+    ):
+        segment = f'<seg id="1">{line}</seg>'
+        (tmp_path / name).write_text(f'<tstset>\n<doc docid="d">\n{segment}\n</doc>\n</tstset>\n')
+    chosen = longtail("combine", "--lang=en", "--mbr", "a", "b", "c", cwd=tmp_path)
+    assert chosen.stdout == "a b c d & e\n"

@@ -49,7 +49,8 @@ def combine(
     settings = checked(
         Memt, beam=beam, radius=radius, nbest=nbest, rounds=rounds, order=order, seed=seed
     )
-    rows, systems = files.read_hypotheses(hypotheses), len(hypotheses)
+    outputs = files.read_systems(hypotheses, lang)
+    rows, systems = list(zip(*outputs, strict=True)), len(outputs)
     if mbr:
         if weights or save_weights:
             log.warning("warning: --mbr has no weights, so none are read or saved")

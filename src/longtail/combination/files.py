@@ -1,7 +1,8 @@
 """MEMT on output files from any toolkit, for `longtail combine`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from longtail.combination.arpa import read_arpa
@@ -9,20 +10,29 @@ from longtail.combination.combiner import Combiner, Row
 from longtail.combination.kneser_ney import train_language_model
 from longtail.combination.language_model import SPECIAL_WORDS, LanguageModel
 from longtail.combination.tuning import Weights, tune
+from longtail.corpus.texts import Role, read_columns, read_texts
 from longtail.errors import LongtailError
 from longtail.evaluation.metrics import sacre_bleu
-from longtail.lines import read_aligned, read_lines, read_rows
 
 log = logging.getLogger(__name__)
 
 MAX_SYSTEMS = 32
 
 
-def read_hypotheses(paths: Sequence[Path]) -> list[Row]:
-    """Return a row for each sentence, with a translation from each system's file."""
-    if not 2 <= len(paths) <= MAX_SYSTEMS:
-        raise LongtailError(f"expected the outputs of 2 to {MAX_SYSTEMS} systems, not {len(paths)}")
-    return list(read_rows(paths))
+def read_systems(paths: Sequence[Path], language: str | None = None) -> list[Iterable[str]]:
+    """Return each system's lines as they are typed. One file may hold several systems."""
+    by_file = read_columns([(path, "output") for path in paths], language, tidied=False)
+    systems = [text.lines for texts in by_file for text in texts]
+    if not 2 <= len(systems) <= MAX_SYSTEMS:
+        raise LongtailError(
+            f"expected the outputs of 2 to {MAX_SYSTEMS} systems, not {len(systems)}"
+        )
+    return systems
+
+
+def read_hypotheses(paths: Sequence[Path], language: str | None = None) -> list[Row]:
+    """Return a row for each sentence, with a translation from each system."""
+    return list(zip(*read_systems(paths, language), strict=True))
 
 
 def language_model(
@@ -33,7 +43,8 @@ def language_model(
         raise LongtailError("give --lm-text or --lm, not both")
     if not text:
         return read_arpa(arpa) if arpa else LanguageModel.absent()
-    model = train_language_model(read_lines(text), order, language)
+    lines = (line for own in read_texts(text, language, "reference") for line in own.lines)
+    model = train_language_model(lines, order, language)
     if len(model.ids) == len(SPECIAL_WORDS):
         raise LongtailError(f"{text}: no sentences")
     return model
@@ -47,20 +58,25 @@ def tune_on_files(
     lowercase: bool,
 ) -> Weights:
     """Tune the weights on each system's dev output, after logging each system's own BLEU."""
-    if len(dev) != systems or not references:
+    files: list[tuple[Path, Role]] = [(path, "output") for path in dev]
+    files += [(path, "reference") for path in references]
+    by_file = read_columns(files, combiner.language) if dev and references else []
+    outputs = [text for texts in by_file[: len(dev)] for text in texts]
+    if len(outputs) != systems:
         raise LongtailError(
             f"tuning needs --dev-ref, and a --dev for each of the {systems} systems, in their "
-            f"order ({len(dev)} given); or give --weights from an earlier run"
+            f"order ({len(outputs) or len(dev)} given); or give --weights from an earlier run"
         )
-    columns = list(zip(*read_aligned([*dev, *references]), strict=True))
-    for column, path in enumerate(references, systems):
-        if not columns or not any(columns[column]):
-            raise LongtailError(f"{path}: no sentences")
-    bleu = sacre_bleu(columns[systems:], combiner.language, lowercase)
-    for path, lines in zip(dev, columns, strict=False):
-        log.info("%s: dev BLEU %.2f", path, bleu.corpus_score(lines, None).score)
-    rows = list(zip(*columns[:systems], strict=True))
-    return tune(combiner, rows, columns[systems:], lowercase)
+    wanted = []
+    for name, lines in chain(*by_file[len(dev) :]):
+        if not any(lines):
+            raise LongtailError(f"{name}: no sentences")
+        wanted.append(list(lines))
+    bleu = sacre_bleu(wanted, combiner.language, lowercase)
+    for name, lines in outputs:
+        log.info("%s: dev BLEU %.2f", name, bleu.corpus_score(list(lines), None).score)
+    rows = list(zip(*(text.lines for text in outputs), strict=True))
+    return tune(combiner, rows, wanted, lowercase)
 
 
 def load_weights(path: Path, combiner: Combiner, systems: int) -> Weights:

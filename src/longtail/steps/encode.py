@@ -1,12 +1,10 @@
 """Encode training pairs with the casing and subwords of an existing model."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 
 from longtail.corpus.cleaning import Cleaner
 from longtail.corpus.files import raw_text
-from longtail.corpus.formats import Row
 from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 from longtail.languages import same_language
@@ -60,20 +58,14 @@ def _processor(job: EncodeJob, side: Side) -> TextProcessor:
 
 def _write_own_pairs(job: EncodeJob, output: Path) -> dict[Side, Path]:
     """Clean the pairs as the corpus's own were, which drops any that leak a dev or test source."""
-    reader = Reader(job.languages, job.downloads)
-
-    def pairs() -> Iterator[Row]:
-        for part in job.parts or ():
-            for source, *targets in reader.rows(part):
-                yield from ((source, target) for target in targets)
-
+    pairs = Reader(job.languages, job.downloads).pairs(job.parts or ())
     held_out = (
         line for name in job.sets for line in read_lines(raw_text(job.corpus, name, "source"))
     )
     cleaner, kept = Cleaner(job.cleaning, held_out, job.languages), 0
     files = {side: raw_text(output, "train", side) for side in SIDES}
     with files["source"].open("wb") as sources, files["target"].open("wb") as targets:
-        for source, target in cleaner.clean(pairs()):
+        for source, target in cleaner.clean(pairs):
             sources.write(f"{source}\n".encode())
             targets.write(f"{target}\n".encode())
             kept += 1
