@@ -35,7 +35,10 @@ def read(folder, pair, pattern):
     languages = tuple(pair.split("-"))
     source, target = (sorted(folder.glob(pattern.format(code))) for code in languages)
     part = {"tsv": source[0]} if source == target else {"source": source[0], "target": target}
-    return list(Reader(languages).rows(TypeAdapter(TrainingPart).validate_python(part)))
+    reader = Reader(languages)
+    rows = list(reader.rows(TypeAdapter(TrainingPart).validate_python(part)))
+    assert [note for note in reader.notes if " undoing " not in note] == []
+    return rows
 
 
 @pytest.mark.parametrize(("pair", "pattern", "count"), CORPORA)

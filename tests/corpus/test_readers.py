@@ -9,13 +9,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from corpus_files import rows, saved
 from generated import sentence_pairs
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
-from longtail.corpus.parts import TrainingPart
-from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 from longtail.lines import read_lines, tidy, write_lines
 from longtail.text.processor import TextProcessor
@@ -26,15 +24,6 @@ PAIRS = [('A "big" dog, too', "Ein Café"), ('"No", he said', "Nein")]
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def rows(languages=("en", "de"), **part):
-    return list(Reader(languages).rows(TypeAdapter(TrainingPart).validate_python(part)))
-
-
-def saved(name, content):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
 
 
 def spreadsheet(table=PAIRS, **dialect):

@@ -8,7 +8,7 @@ import typer
 from longtail.cli.options import checked, print_lines
 from longtail.errors import LongtailError
 from longtail.languages import language_pair
-from longtail.lines import format_suffix
+from longtail.lines.packed import format_suffix
 
 
 def read(

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 Row = tuple[str, ...]
 Role = Literal["source", "reference", "output"]
 Record = tuple[int, list[str]]  # a line number, and the cells there
+Unit = Literal["line", "row", "record"]  # what the numbers of a table's records count
 Key = tuple[str, str]  # the ids of a document, which may be empty, and of a segment in it
 
 
@@ -32,5 +33,5 @@ class Table(NamedTuple):
 
     name: str
     records: Iterator[Record]
-    unit: Literal["line", "row", "record"] = "line"  # what the records' numbers count
+    unit: Unit = "line"
     has_fields: bool = False  # whether the first record holds the names of fields

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from longtail.corpus.formats import Record, Table
 from longtail.errors import LongtailError
-from longtail.lines import format_suffix, read_lines, tidy
+from longtail.lines import read_lines, tidy
+from longtail.lines.packed import format_suffix
 
 _SAMPLE_LINES = 5000  # read to judge the separator and the quoting
 _QUOTED = r'"((?:[^"\t]|"")*+)"'

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from longtail.errors import LongtailError
-from longtail.lines import format_suffix, open_bytes
+from longtail.lines import open_bytes
+from longtail.lines.packed import format_suffix
 
 _BY_SUFFIX = {
     ".json": "json", ".jsonl": "json", ".ndjson": "json",

@@ -16,7 +16,8 @@ from longtail.corpus.formats import Row
 from longtail.corpus.naming import EXACT, best_fitting, fit
 from longtail.errors import LongtailError
 from longtail.languages import base_language, same_language
-from longtail.lines import expansion_error, expansion_limit, read_whole, tidy
+from longtail.lines import read_whole, tidy
+from longtail.lines.packed import expansion_error, expansion_limit
 
 _MARKUP_OR_PLACEHOLDER = re.compile(r"[<>{}%$_|\\]|&\w+;")
 _UNSET_DATE = re.compile(rb"YEAR-MO-DA HO:MI ?\+ZONE")

@@ -8,14 +8,14 @@ from longtail.corpus.formats import Table
 from longtail.corpus.formats.binary import import_extra, open_seekable
 from longtail.corpus.formats.records import table_of
 from longtail.errors import LongtailError
-from longtail.lines import expansion_error, expansion_limit
+from longtail.lines.packed import expansion_error, expansion_limit
 
 _BATCH_ROWS = 1024
 _BYTES_A_VALUE = 8  # in memory, even for one that takes no room in the file
 
 
 def read_parquet(path: Path) -> Table:
-    return table_of(Table(str(path), iter(()), "record"), enumerate(_records(path), 1))
+    return table_of(path, "record", enumerate(_records(path), 1))
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from longtail.corpus.formats import Record, Table
+from longtail.corpus.formats import Record, Table, Unit
 from longtail.errors import LongtailError
 from longtail.lines import MAX_LINE_BYTES, open_bytes, read_document, read_lines, tidy
 
@@ -25,44 +25,40 @@ Numbered = tuple[int, Any]
 def read_json(path: Path) -> Table:
     """Return the table of a file with a record on each line, or of one document of records."""
     if _has_a_record_a_line(path):
-        return table_of(Table(str(path), iter(()), "line"), _json_lines(path))
-    return table_of(Table(str(path), iter(()), "record"), enumerate(_json_document(path), 1))
+        return table_of(path, "line", _json_lines(path))
+    return table_of(path, "record", enumerate(_json_document(path), 1))
 
 
-def table_of(empty: Table, records: Iterable[Numbered]) -> Table:
-    """Fill a table with records. A nested field has a title such as translation.de."""
-    flat = ((number, _flattened(record, empty, number)) for number, record in records)
+def table_of(path: Path, unit: Unit, records: Iterable[Numbered]) -> Table:
+    """Return the table of numbered records. A nested field has a title such as translation.de."""
+    flat = ((number, _flattened(record, f"{path}, {unit} {number}")) for number, record in records)
     head = list(islice(flat, _SAMPLE_RECORDS))
     fields = list(dict.fromkeys(field for _, record in head for field in record))
     if len(fields) > MAX_FIELDS:
-        raise LongtailError(f"{empty.name}: over {MAX_FIELDS:,} fields; expected a record a pair")
+        raise LongtailError(f"{path}: over {MAX_FIELDS:,} fields; expected a record a pair")
 
     def rows() -> Iterator[Record]:
         known = set(fields)
         for number, record in chain(head, flat):
             if not record.keys() <= known and known.isdisjoint(record):
                 fault = "has none of the fields of the first records"
-                raise LongtailError(f"{empty.name}, {empty.unit} {number}: {fault}")
+                raise LongtailError(f"{path}, {unit} {number}: {fault}")
             yield number, [record.get(field, "") for field in fields]
 
     if all(field.isdigit() or not field for field in fields):  # lists, or bare strings
-        return empty._replace(records=rows())
-    header = (0, _without_shared_parent(fields))
-    return empty._replace(records=chain([header], rows()), has_fields=True)
+        return Table(str(path), rows(), unit)
+    # Hugging Face's viewer puts each record under "row".
+    header = (0, [tidy(field.removeprefix("row.")) for field in fields])
+    return Table(str(path), chain([header], rows()), unit, has_fields=True)
 
 
-def _without_shared_parent(fields: list[str]) -> list[str]:
-    """Return the fields' titles, without the row. that Hugging Face's viewer puts before them."""
-    return [tidy(field.removeprefix("row.")) for field in fields]
-
-
-def _flattened(record: Any, table: Table, number: int) -> dict[str, str]:
+def _flattened(record: Any, place: str) -> dict[str, str]:
     cells: dict[str, str] = {}
     try:
         _add_cells(cells, "", record)
     except (ValueError, RecursionError) as error:
         fault = "nested too deeply" if isinstance(error, RecursionError) else error
-        raise LongtailError(f"{table.name}, {table.unit} {number}: {fault}") from None
+        raise LongtailError(f"{place}: {fault}") from None
     return cells
 
 

@@ -16,6 +16,7 @@ from longtail.corpus.formats import Row
 from longtail.corpus.parts import Remote
 from longtail.errors import LongtailError
 from longtail.lines import read_aligned
+from longtail.lines.packed import tar_files
 
 
 def remotes(name: str, languages: tuple[str, str]) -> list[Remote]:
@@ -71,9 +72,20 @@ def _unpack(download: Path, target: Path) -> None:
     if zipfile.is_zipfile(download):
         shutil.unpack_archive(download, target.parent, "zip")
     elif tarfile.is_tarfile(download):
-        try:
-            shutil.unpack_archive(download, target.parent, "tar", filter="data")
-        except tarfile.FilterError as error:
-            raise LongtailError(f"{download}: {error}") from None
+        _unpack_tar(download, target.parent)
     else:
         shutil.copy(download, target)
+
+
+def _unpack_tar(archive: Path, folder: Path) -> None:
+    """Write out the archive's regular files, and no links."""
+    with tarfile.open(archive) as tar:
+        for entry in tar_files(tar, archive):
+            path = (folder / entry.name).resolve()
+            if not path.is_relative_to(folder.resolve()):
+                raise LongtailError(f"{archive}: '{entry.name}' lies outside the destination")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            content = tar.extractfile(entry)
+            assert content
+            with path.open("wb") as stream:
+                shutil.copyfileobj(content, stream)

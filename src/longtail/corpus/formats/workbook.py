@@ -13,7 +13,7 @@ from longtail.corpus.formats import Record, Table
 from longtail.corpus.formats.binary import import_extra, open_seekable
 from longtail.corpus.formats.records import checked_text
 from longtail.errors import LongtailError
-from longtail.lines import expansion_error, expansion_limit
+from longtail.lines.packed import expansion_error, expansion_limit
 
 MAX_ROWS = 1_048_576  # as in Excel
 MAX_CELLS = 50_000_000  # counting the empty ones to the left of each row's last

@@ -1,24 +1,20 @@
-"""Lines of text, read so that no character can shift one file against another."""
+"""Opens files that may be compressed or inside an archive, and limits what they expand to."""
 
 import bz2
 import gzip
 import io
 import lzma
 import tarfile
-import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from longtail.errors import LongtailError
 
-MAX_LINE_BYTES = 1_000_000
-MAX_DOCUMENT_BYTES = 500_000_000  # of a file that must be read whole
 # Text packs to a third or a tenth of its size, and markup to a thirtieth.
 MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 100_000_000  # up to which a file may expand by any factor
@@ -135,7 +131,7 @@ def _within_limit(stream: IO[bytes], file: IO[bytes], path: Path) -> Iterator[by
     yield from held
 
 
-def open_tar(stream: IO[bytes], archive: Path) -> tarfile.TarFile:
+def _open_tar(stream: IO[bytes], archive: Path) -> tarfile.TarFile:
     if archive.name.lower().endswith(_ZSTD_ARCHIVES):
         return tarfile.open(fileobj=_open_zstd(stream), mode="r|")
     return tarfile.open(fileobj=stream)
@@ -162,7 +158,7 @@ def _member(stack: ExitStack, stream: IO[bytes], archive: Path, wanted: str) -> 
             if not entry.is_dir()
         )
     else:
-        tar = stack.enter_context(open_tar(stream, archive))
+        tar = stack.enter_context(_open_tar(stream, archive))
         files = ((entry.name, partial(tar.extractfile, entry)) for entry in tar_files(tar, archive))
     names = []
     for name, open_member in files:
@@ -179,102 +175,3 @@ def _member(stack: ExitStack, stream: IO[bytes], archive: Path, wanted: str) -> 
     if len(names) > 10:
         listing += ", ..."
     raise LongtailError(f"{archive} {fault}; it holds {listing}")
-
-
-def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Yield the lines of a UTF-8 stream. `name` is what error messages call the stream.
-
-    Lines end at LF only, because corpora hold CR, U+0085 and U+2028 inside sentences.
-    """
-    read_line = partial(stream.readline, MAX_LINE_BYTES + 1)
-    for number, raw in enumerate(iter(read_line, b""), 1):
-        if len(raw) > MAX_LINE_BYTES:
-            raise LongtailError(
-                f"{name}, line {number}: over {MAX_LINE_BYTES:,} bytes long; "
-                "expected one sentence a line, each ended by LF or CRLF"
-            )
-        try:
-            line = raw.decode().removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            raise _not_utf8(name, number, error) from None
-        if "\0" in line:
-            raise LongtailError(f"{name}, line {number}: holds a NUL byte, so is not UTF-8 text")
-        if number == 1 and not line.endswith("\n") and "\r" in line.rstrip("\r"):
-            raise LongtailError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
-        yield line.rstrip("\r\n")
-
-
-def read_lines(path: Path) -> Iterator[str]:
-    """Yield the lines of a file or an archive's member, without a BOM or line ends."""
-    with open_bytes(path) as stream:
-        yield from decode_lines(stream, str(path))
-
-
-def read_whole(path: Path) -> bytes:
-    """Return the content of a file whose format cannot be streamed."""
-    with open_bytes(path) as stream:
-        is_too_large = stream.seekable() and path.stat().st_size > MAX_DOCUMENT_BYTES
-        content = b"" if is_too_large else stream.read(MAX_DOCUMENT_BYTES + 1)
-    if is_too_large or len(content) > MAX_DOCUMENT_BYTES:
-        raise LongtailError(
-            f"{path}: over {MAX_DOCUMENT_BYTES:,} bytes long, and its format must be read whole; "
-            "save it with one sentence or record a line"
-        )
-    return content
-
-
-def read_document(path: Path) -> str:
-    """Return the whole of a UTF-8 file whose lines may be of any length."""
-    try:
-        return read_whole(path).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise _not_utf8(str(path), number, error) from None
-
-
-def _not_utf8(name: str, number: int, error: UnicodeDecodeError) -> LongtailError:
-    return LongtailError(
-        f"{name}, line {number}: not UTF-8 (byte 0x{error.object[error.start]:02x}); "
-        "save the file as UTF-8"
-    )
-
-
-def tidy(line: str) -> str:
-    """Return the line with its accents composed (NFC) and single spaces between its words."""
-    return " ".join(unicodedata.normalize("NFC", line).split())
-
-
-def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    """Yield the tidied rows of line-aligned files, without the blank rows at their end."""
-    return tidy_rows(read_rows(paths))
-
-
-def tidy_rows(rows: Iterable[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
-    """Yield the rows tidied, without the blank rows at their end."""
-    blank_rows = 0
-    for lines in rows:
-        if not any(row := tuple(map(tidy, lines))):
-            blank_rows += 1
-            continue
-        yield from [("",) * len(row)] * blank_rows
-        blank_rows = 0
-        yield row
-
-
-def read_rows(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    """Yield the rows of line-aligned files as they are typed, without tidying.
-
-    Only blank lines may follow the end of the shortest file.
-    """
-    for lines in zip_longest(*map(read_lines, paths)):
-        if None not in lines:
-            yield lines
-        elif any(line and line.strip() for line in lines):
-            counts = (f"{path} has {sum(1 for _ in read_lines(path)):,}" for path in paths)
-            raise LongtailError(f"unequal line counts: {', '.join(counts)}")
-
-
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", newline="\n") as stream:
-        stream.writelines(f"{line}\n" for line in lines)
