@@ -24,7 +24,8 @@ def table(header, row):
         "German|English", "Deutsch|Englisch", "allemand|anglais", "German (de)|English (US)",
         "German (Germany)|British English", "text_de|text_en", "deText|enText", "tgt_text|src_text",
         "Target Sentence|Source Sentence", "translation.de|translation.en", "translation|sentence",
-        "de|text", "Übersetzung|en", "src_de|tgt_en", "German translation|English original",
+        "de|text", "Übersetzung|en",
+        "Ziel|English", "src_de|tgt_en", "German translation|English original",
     ],
 )  # fmt: skip
 def test_a_header_may_name_the_sides_in_any_way(header):
@@ -56,6 +57,7 @@ def test_scores_ids_urls_and_other_columns_are_passed_over(header, row):
         ("", "{e}|Une phrase {n} ici.|{d}"),
         ("", "The title of a talk|{e}|{d}"),
         ("", "0.{n}|{e}"),
+        ("", "{e}||CC-BY 2.0 Attribution: #{n}"),
         ("en|fr", "{e}|{d}"),
         ("French|Spanish", "{e}|{d}"),
         ("en|de-AT|de-CH", "{e}|{d}|{d}"),
@@ -94,6 +96,20 @@ def test_a_variant_picks_its_column(header, language):
 def test_the_first_entry_of_a_glossary_is_no_header(first):
     entries = [first, ("dog", "Hund"), ("source", "Quelle"), ("original", "translation")]
     assert rows(tsv=saved("a.tsv", tsv(entries))) == entries
+
+
+@pytest.mark.parametrize("first", [("No", "Non"), ("Text", "Text"), ("Source", "Quelle")])
+def test_a_short_pair_above_sentences_is_no_header(first):
+    assert rows(tsv=saved("a.tsv", tsv([first, *PAIRS]))) == [first, *PAIRS]
+
+
+def test_a_tab_inside_a_cell_does_not_make_csv_tsv():
+    text = "".join(f'"{e}","{d}"\n' for e, d in PAIRS).replace("The bridge", "The\tbridge")
+    assert rows(csv=saved("a.csv", text)) == PAIRS
+
+
+def test_comments_above_a_table_without_a_header_are_skipped():
+    assert rows(tsv=saved("a.tsv", "# Exported today\n# by us\n" + tsv(PAIRS))) == PAIRS
 
 
 def test_a_header_that_comes_again_is_left_out():

@@ -124,6 +124,8 @@ def test_unequal_line_counts_are_refused():
 def test_a_table_without_titles_and_unknown_markup_are_refused():
     with pytest.raises(LongtailError, match="the columns '1', '2' all hold text"):
         lines_of(saved("a.tsv", tsv(PAIRS)))
+    with pytest.raises(LongtailError, match="no one separator fits every row"):
+        lines_of(saved("a.csv", "1,Eins\n2,Zwei\n3,Drei\n4,Vier, ja\n"))
     with pytest.raises(LongtailError, match="no <seg> elements"):
         lines_of(saved("a", '<?xml version="1.0"?>\n<xliff><target>x</target></xliff>'))
 

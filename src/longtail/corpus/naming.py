@@ -110,6 +110,6 @@ def _subtag_names() -> dict[Words, str]:
     english = Locale("en")
     named = {**english.scripts, **english.territories}
     names = {words_of(name): code for code, name in named.items()}
-    codes = {words_of(code): code for code in english.territories if code.isalpha()}
+    codes = {words_of(code): code for code in map(str, english.territories) if code.isalpha()}
     del codes["id",], codes["no",]  # "German ID" is not the German of Indonesia
     return names | codes | {("uk",): "GB", ("usa",): "US"}

@@ -10,9 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from longtail.corpus.formats import Role, Text, Wanted
+from longtail.corpus.formats import ColumnsError, Role, Text, Wanted
 from longtail.corpus.formats.detection import format_of
-from longtail.corpus.formats.layout import ColumnsError
 from longtail.corpus.formats.matching import side_by_side
 from longtail.corpus.formats.sides import read_side
 from longtail.errors import LongtailError

@@ -6,11 +6,19 @@ The text of every row has been through `longtail.lines.tidy`.
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from longtail.errors import LongtailError
+
+MAX_COLUMNS = 2000
+
 Row = tuple[str, ...]
 Role = Literal["source", "reference", "output"]
 Record = tuple[int, list[str]]  # a line number, and the cells there
 Unit = Literal["line", "row", "record"]  # what the numbers of a table's records count
 Key = tuple[str, str]  # the ids of a document, which may be empty, and of a segment in it
+
+
+class ColumnsError(LongtailError):
+    """The file does not say which columns to read. The caller adds how the user can say it."""
 
 
 class Wanted(NamedTuple):

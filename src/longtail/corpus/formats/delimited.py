@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -12,6 +13,7 @@ from longtail.lines import read_lines, tidy
 from longtail.lines.packed import format_suffix
 
 _SAMPLE_LINES = 5000  # read to judge the separator and the quoting
+_HEADER = re.compile(r'"?[\w.-]*"?([,;|]"?[\w.-]+"?)+')
 _QUOTED = r'"((?:[^"\t]|"")*+)"'
 _CELL = rf'(?:{_QUOTED}|[^"\t\n]*+)'
 
@@ -19,23 +21,33 @@ _CELL = rf'(?:{_QUOTED}|[^"\t\n]*+)'
 def read_delimited(path: Path, sides: int, quoted: bool | None = None) -> Table:
     """Return a file's rows. One that is read for a single side may have a single column."""
     sample = list(islice(read_lines(path), _SAMPLE_LINES))
-    separator = "\t"
-    if not any("\t" in line for line in sample):
-        is_csv = format_suffix(path) == ".csv"
-        fitting = _fitting_separators(path, sample) if is_csv or sides > 1 else []
-        if len(fitting) == 1:
-            separator = fitting[0]
-        elif sides == 1 and not fitting:
-            if is_csv and _is_one_quoted_column(path, sample):
-                quoted = True
-        elif any(line.strip() for line in sample):
-            raise LongtailError(
-                f"{path}: no tabs, and no one other separator fits every row; "
-                "expected source TAB target"
-            )
+    separator = _separator(path, sample, sides)
+    if separator is None:
+        separator = "\t"
+        if format_suffix(path) == ".csv" and _is_one_quoted_column(path, sample):
+            quoted = True
     if quoted is None:
         quoted = separator != "\t" or _is_quoted(read_lines(path))
     return Table(str(path), _records(path, read_lines(path), separator, quoted))
+
+
+def _separator(path: Path, sample: list[str], sides: int) -> str | None:
+    """Return what separates the cells, or None if one side's file has a single column."""
+    filled = [line for line in sample if line.strip()]
+    with_tabs = sum("\t" in line for line in filled)
+    if 2 * with_tabs >= len(filled):
+        return "\t"
+    may_have_another = sides > 1 or format_suffix(path) == ".csv"
+    fitting = _fitting_separators(path, sample) if may_have_another else []
+    if len(fitting) == 1:
+        return fitting[0]
+    if with_tabs:
+        return "\t"
+    if sides == 1 and not fitting:
+        return None
+    raise LongtailError(
+        f"{path}: no tabs, and no one other separator fits every row; expected source TAB target"
+    )
 
 
 def _records(path: Path, lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Record]:
@@ -101,9 +113,13 @@ def _fitting_separators(path: Path, sample: list[str]) -> list[str]:
 def _is_one_quoted_column(path: Path, sample: list[str]) -> bool:
     """Return whether a .csv file that no separator fits is one column, quoted as CSV is.
 
-    One whose first row has several bare titles is a table with a broken row, and is refused.
+    One that starts with a header, or that a separator nearly fits, is a table with a broken row.
     """
-    first = next(filter(None, sample), "")
-    if re.fullmatch(r'"?[\w.-]*"?([,;|]"?[\w.-]+"?)+', first):
+    is_broken = bool(_HEADER.fullmatch(next(filter(None, sample), "")))
+    for separator in ",;":
+        widths = Counter(_widths(path, sample, separator))
+        for width, count in widths.items():
+            is_broken = is_broken or (width > 1 and count >= 0.7 * widths.total())
+    if is_broken:
         raise LongtailError(f"{path}: no one separator fits every row; is a quote missing?")
     return any(set(_widths(path, sample, separator)) == {1} for separator in ",;")

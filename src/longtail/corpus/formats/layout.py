@@ -4,8 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from longtail.corpus.formats import Record, Table, Wanted
-from longtail.corpus.formats.contents import holds_data, is_datum, rivals
+from longtail.corpus.formats import MAX_COLUMNS, ColumnsError, Record, Table, Wanted
+from longtail.corpus.formats.contents import (
+    columns_by_contents,
+    holds_data,
+    is_datum,
+    listed,
+    text_columns,
+)
 from longtail.corpus.formats.titles import Title, are_a_series, columns_titled, read_title
 from longtail.corpus.naming import fit, words_of
 from longtail.errors import LongtailError
@@ -13,10 +19,6 @@ from longtail.lines import tidy
 
 _TITLE_ROWS = 10  # searched for a header
 _ID_TITLES = (("id",), ("sentence", "id"), ("segment", "id"), ("seg", "id"))
-
-
-class ColumnsError(LongtailError):
-    """The file does not say which columns to read. The caller adds how the user can say it."""
 
 
 class Layout(NamedTuple):
@@ -42,6 +44,8 @@ def find_layout(
     `sides` is one side, or a source and a reference. `chosen` and `header` are the user's settings.
     """
     width = max(len(cells) for _, cells in head)
+    if width > MAX_COLUMNS:
+        raise LongtailError(f"{table.name}: over {MAX_COLUMNS:,} columns; expected a row a pair")
     rows = [cells + [""] * (width - len(cells)) for _, cells in head]
     header = table.has_fields or header
     places = [0] if table.has_fields else _places_for_a_header(rows)
@@ -62,7 +66,7 @@ def find_layout(
         found = _titled_columns(rows[start], rows[start + 1 :], sides)
         columns = numbers or _by_titles(table.name, rows[start:], found, sides)
         return Layout(start + 1, columns, rows[start])
-    return Layout(start, numbers or _by_contents(table.name, rows[start:], len(sides)))
+    return Layout(start, numbers or columns_by_contents(table.name, rows[start:], len(sides)))
 
 
 def _places_for_a_header(rows: list[list[str]]) -> list[int]:
@@ -79,11 +83,16 @@ def _places_for_a_header(rows: list[list[str]]) -> list[int]:
 
 
 def _title_rows(table: Table, head: list[Record]) -> int:
-    """Return how many rows of a sheet are a title: single cells, above a blank row and a table."""
-    if table.unit == "row":
-        for place, (number, cells) in enumerate(head[:_TITLE_ROWS]):
-            if sum(map(bool, cells)) > 1:
-                return place if place and number > head[place - 1][0] + 1 else 0
+    """Return how many single cells stand above a table without a header, and are no sentences.
+
+    They are comments, or else in a sheet a title with a blank row below it.
+    """
+    for place, (number, cells) in enumerate(head[:_TITLE_ROWS]):
+        if sum(map(bool, cells)) > 1:
+            above = [own for _, own in head[:place]]
+            are_comments = all(len(own) == 1 and own[0].startswith("#") for own in above)
+            is_title = table.unit == "row" and number > head[place - 1][0] + 1
+            return place if are_comments or is_title else 0
     return 0
 
 
@@ -95,7 +104,7 @@ def _by_chosen_titles(
         if -1 not in columns and len(set(columns)) == len(columns):
             return Layout(place + 1, columns, rows[place])
     raise LongtailError(
-        f"{name}: no header with the columns {', '.join(chosen)}; it starts with {_listed(rows[0])}"
+        f"{name}: no header with the columns {', '.join(chosen)}; it starts with {listed(rows[0])}"
     )
 
 
@@ -106,10 +115,6 @@ def _column_called(title: str, cells: list[str]) -> int:
         return titles.index(wanted)
     nested = [column for column, own in enumerate(titles) if own.endswith(f".{wanted}")]
     return nested[0] if len(nested) == 1 else -1
-
-
-def _text_columns(body: list[list[str]]) -> list[int]:
-    return [column for column, cells in enumerate(zip(*body, strict=True)) if not holds_data(cells)]
 
 
 def _titles(cells: list[str], body: list[list[str]], sides: Sequence[Wanted]) -> dict[int, Title]:
@@ -157,9 +162,9 @@ def _is_header(
     above_sentences = sum(" " in "".join(row) for row in body) > len(body) / 2
     if len(languages) > 1:
         return above_sentences or any(found)
-    is_short = all(len(cell.split()) <= 2 for cell in cells)
-    is_code = any(title.language == cells[column].lower() for column, title in titles.items())
-    return above_sentences and is_short and (len(titles) > 1 or (any(found) and is_code))
+    looks_like_titles = len(set(cells)) > 1 and all(len(cell.split()) <= 2 for cell in cells)
+    names_a_side = any(found) and any(languages)
+    return above_sentences and looks_like_titles and (len(titles) > 1 or names_a_side)
 
 
 def _stands_above_data(cells: list[str], body: list[list[str]]) -> bool:
@@ -179,9 +184,9 @@ def _by_titles(
     cells, *body = rows
     titles = _titles(cells, body, sides)
     if not titles and not any(found):
-        return _by_contents(name, body, len(sides), cells)
+        return columns_by_contents(name, body, len(sides), cells)
     taken = {column for own in found for column in own}
-    free = [c for c in _text_columns(body) if c not in taken]
+    free = [c for c in text_columns(body) if c not in taken]
     if not taken and len(free) == len(sides):
         found = [
             [c] if _may_hold(titles.get(c), s) else [] for c, s in zip(free, sides, strict=True)
@@ -192,11 +197,11 @@ def _by_titles(
         own = own or [column for column in free if _may_hold(titles.get(column), side)]
         what = " ".join(filter(None, (side.language, side.role)))
         if not own or set(own) & set(columns):
-            raise ColumnsError(f"{name}: none of {_listed(cells)} is named as the {what}")
+            raise ColumnsError(f"{name}: none of {listed(cells)} is named as the {what}")
         is_series = set(own) <= set(titles) and are_a_series([titles[c] for c in own])
         if len(own) > 1 and (side.role == "source" or not is_series):
             raise ColumnsError(
-                f"{name}: any of {_listed([cells[c] for c in own])} may be the {what}"
+                f"{name}: any of {listed([cells[c] for c in own])} may be the {what}"
             )
         columns += own
     return columns
@@ -211,31 +216,3 @@ def _may_hold(title: Title | None, side: Wanted) -> bool:
     if title.language:
         return not (side.other_language and fit(title.language, side.other_language))
     return title.kind == "text"
-
-
-def _by_contents(
-    name: str, body: list[list[str]], count: int, titles: Sequence[str] = ()
-) -> list[int]:
-    """Return the first `count` columns of text, if no other column could be meant."""
-    columns = list(zip(*body, strict=True))
-    filled = [column for column, cells in enumerate(columns) if any(cells)]
-    texts = _text_columns(body)
-    if count > 1 and len(columns) > 2 and not titles and all(map(str.isdigit, columns[0])):
-        raise ColumnsError(f"{name}: column 1 holds numbers, which may be ids or the source")
-    if len(texts) < count:
-        if len(filled) < count or (not texts and len(filled) == count):
-            return filled if len(filled) == count else list(range(count))
-        data = next(column for column in filled if column not in texts)
-        raise ColumnsError(f"{name}: column {data + 1} holds numbers, ids or URLs")
-    first, further = texts[:count], texts[count:]
-    if count > 1:
-        further = [c for c in further if rivals(columns[c], [columns[own] for own in first])]
-    if further:
-        labels = [titles[c] if titles else str(c + 1) for c in (*first, *further)]
-        raise ColumnsError(f"{name}: the columns {_listed(labels)} all hold text")
-    return first
-
-
-def _listed(cells: Sequence[str]) -> str:
-    shown = [f"'{cell[:40]}'" for cell in cells if cell]
-    return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "")

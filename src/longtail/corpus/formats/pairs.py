@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from longtail.corpus.formats import Row, Text, Wanted, aligned, sgml
+from longtail.corpus.formats import ColumnsError, Row, Text, Wanted, aligned, sgml
 from longtail.corpus.formats.detection import format_of
-from longtail.corpus.formats.layout import ColumnsError
 from longtail.corpus.formats.matching import side_by_side
 from longtail.corpus.formats.sides import read_side
 from longtail.corpus.formats.table import TABLE_FORMATS, read_table

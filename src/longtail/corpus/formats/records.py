@@ -7,12 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from longtail.corpus.formats import Record, Table, Unit
+from longtail.corpus.formats import MAX_COLUMNS, Record, Table, Unit
 from longtail.errors import LongtailError
 from longtail.lines import MAX_LINE_BYTES, open_bytes, read_document, read_lines, tidy
 
 _SAMPLE_RECORDS = 200  # read to find the fields
-MAX_FIELDS = 10_000
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # Numbers stay as they are typed, and a tab inside a string is forgiven.
 _DECODER = json.JSONDecoder(
@@ -34,8 +33,8 @@ def table_of(path: Path, unit: Unit, records: Iterable[Numbered]) -> Table:
     flat = ((number, _flattened(record, f"{path}, {unit} {number}")) for number, record in records)
     head = list(islice(flat, _SAMPLE_RECORDS))
     fields = list(dict.fromkeys(field for _, record in head for field in record))
-    if len(fields) > MAX_FIELDS:
-        raise LongtailError(f"{path}: over {MAX_FIELDS:,} fields; expected a record a pair")
+    if len(fields) > MAX_COLUMNS:
+        raise LongtailError(f"{path}: over {MAX_COLUMNS:,} fields; expected a record a pair")
 
     def rows() -> Iterator[Record]:
         known = set(fields)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from longtail.corpus.formats import Key, Record, Row, Table, Text, Wanted
+from longtail.corpus.formats import ColumnsError, Key, Record, Row, Table, Text, Wanted
 from longtail.corpus.formats.delimited import read_delimited
 from longtail.corpus.formats.detection import format_of
-from longtail.corpus.formats.layout import ColumnsError, Layout, find_layout
+from longtail.corpus.formats.layout import Layout, find_layout
 from longtail.corpus.formats.records import read_json
 from longtail.corpus.parts import TablePart
 from longtail.errors import LongtailError
@@ -26,7 +26,7 @@ def read_table(path: Path, part: TablePart, languages: tuple[str, str]) -> Itera
     except ColumnsError as error:
         raise LongtailError(
             f"{error}; set 'columns' to the titles or numbers of the source and the target, "
-            "as in [2, 3]"
+            "as in [2, 3], and 'header' if the first row is misjudged"
         ) from None
     for cells in _checked(table, layout, records):
         yield tuple([cells[column] for column in layout.columns])

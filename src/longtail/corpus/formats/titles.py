@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from longtail.corpus.formats import Wanted
-from longtail.corpus.naming import best_fitting, named_language, words_of
+from longtail.corpus.naming import best_fitting, fit, named_language, words_of
 
 _KINDS = {
     "source": ("source", "sources", "src", "original", "orig", "input"),
@@ -54,9 +54,11 @@ def read_title(cell: str, languages: Sequence[str]) -> Title | None:
         rest = rest[:-1]
     if not rest:
         return Title(kind, None, is_serial)
-    if language := named_language(rest, languages):
-        return Title(kind, language, is_serial)
-    return None
+    if not (language := named_language(rest, languages)):
+        return None
+    # No, Hi and Run are words, although they spell the codes of languages.
+    is_a_word = cell == language.capitalize() and not any(fit(language, own) for own in languages)
+    return None if is_a_word else Title(kind, language, is_serial)
 
 
 def columns_titled(titles: dict[int, Title], side: Wanted) -> list[int]:

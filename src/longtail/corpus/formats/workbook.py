@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +18,7 @@ from longtail.lines.packed import expansion_error, expansion_limit
 MAX_ROWS = 1_048_576  # as in Excel
 MAX_CELLS = 50_000_000  # counting the empty ones to the left of each row's last
 _SAMPLE_ROWS = 20
+_CALCULATION = re.compile(r"=(?:[\w.]+[(!]|\$?[A-Z]+\$?\d)")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")  # as Excel writes a control character
 # openpyxl lets out whatever a damaged part causes. The XML parsers' errors are SyntaxErrors.
 _DAMAGE = (zipfile.BadZipFile, LookupError, ValueError, TypeError, AttributeError, SyntaxError)
@@ -88,16 +89,21 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[Any, ...]]:
 def _with_results(path: Path, stream: IO[bytes], sheet: Any) -> Iterator[tuple[Any, ...]]:
     """Yield the rows with each formula's result in its place.
 
-    A formula without one is a sentence that starts with "=", saved by a script, and is kept.
+    A script may save a sentence that starts with "=" as a formula. That has no result, and is kept.
     """
     results = None
     for number, row in enumerate(_rows(path, sheet)):
         if results is None and any(map(_is_formula, row)):
             computed = _load(path, stream, results=True)[sheet.title]
             results = islice(_rows(path, computed), number, None)
-        if results is not None and (own := next(results)):
-            row = tuple(typed if got is None else got for typed, got in zip(row, own, strict=True))
+        if results is not None:
+            row = tuple(starmap(_result, zip_longest(row, next(results))))
         yield row
+
+
+def _result(typed: Any, result: Any) -> Any:
+    is_sentence = result is None and isinstance(typed, str) and not _CALCULATION.match(typed)
+    return typed if is_sentence else result
 
 
 def _is_formula(value: Any) -> bool:
