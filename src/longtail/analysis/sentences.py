@@ -1,0 +1,94 @@
+"""Every system's test sentences with their words, from which a page compares any two systems."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from longtail.evaluation.metrics import Measurement, score_of_sum
+from longtail.evaluation.texts import Texts
+
+
+class Text(BaseModel):
+    """Raw lines as they were written, and the words that the scorer finds in each."""
+
+    lines: list[str]
+    words: list[str]  # a line each, joined by single spaces and cased as in training
+
+    @classmethod
+    def of(cls, lines: Iterable[str], words: Iterable[str]) -> Self:
+        # Python and JavaScript disagree on what else is a space, so only U+0020 is left.
+        return cls(lines=list(lines), words=[" ".join(line.split()) for line in words])
+
+
+class Translation(BaseModel):
+    """One system's output, with each sentence's chrF to sort by."""
+
+    name: str
+    text: Text
+    chrf: list[float]
+    seed: int | None = None
+
+
+class SetSize(BaseModel):
+    """The name of a test set, and how many sentences it has."""
+
+    name: str
+    sentences: int
+
+
+class Sentences(BaseModel):
+    """The test sets of one corpus, one after another, and every system's translation of them."""
+
+    source_language: str | None
+    target_language: str
+    sets: list[SetSize]
+    sources: list[str] | None
+    reference: Text  # the first, which words are matched against
+    systems: list[Translation]
+    first_pair: tuple[str, str]  # the systems that the page opens with
+    counts: dict[str, int]  # of the words above; one that is left out was never seen
+    counted_in: Literal["training", "references"]
+
+
+def sentence_chrf(measurement: Measurement) -> list[float]:
+    """Return the chrF of each sentence, to the two decimals that sorting needs."""
+    return [round(score_of_sum("chrf", row), 2) for row in measurement.of("chrf")]
+
+
+def counts_of_words(texts: Iterable[Text], counts: Mapping[str, int]) -> dict[str, int]:
+    """Return the counts of only those words that the texts hold, which keeps the page small."""
+    used = {word for text in texts for line in text.words for word in line.split()}
+    return {word: counts[word] for word in sorted(used) if counts.get(word)}
+
+
+def sentences_of_outputs(outputs: Mapping[str, Texts]) -> Sentences:
+    """Gather the outputs of any toolkit, by their names. They must all share one scorer."""
+    names = list(outputs)
+    shared = outputs[names[0]]
+
+    def text(lines: Sequence[str], words: Sequence[str]) -> Text:
+        return Text.of(lines, map(shared.recase, words))
+
+    reference = text(shared.references[0], shared.scorer.reference_words[0])
+    systems = [
+        Translation(
+            name=name, text=text(own.outputs, own.standard.words), chrf=sentence_chrf(own.standard)
+        )
+        for name, own in outputs.items()
+    ]
+    counts = shared.given_counts
+    if counts is None:
+        counts = Counter(word for line in reference.words for word in line.split())
+    return Sentences(
+        source_language=None,
+        target_language=shared.language,
+        sets=[SetSize(name="", sentences=len(reference.lines))],
+        sources=None if shared.given_sources is None else list(shared.given_sources),
+        reference=reference,
+        systems=systems,
+        first_pair=(names[0], names[1] if len(names) > 1 else names[0]),
+        counts=counts_of_words([reference, *(system.text for system in systems)], counts),
+        counted_in="references" if shared.given_counts is None else "training",
+    )

@@ -1,0 +1,37 @@
+"""The comparison of any two systems, word by word: in the report, or as a page of its own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from longtail.analysis.sentences import Sentences, sentences_of_outputs
+from longtail.errors import LongtailError
+from longtail.evaluation.rarity import WORD_BANDS
+from longtail.evaluation.texts import Texts
+from longtail.reporting.pages import render, writing_of
+from longtail.reporting.table import Table
+
+_RARE_BELOW = 20
+
+
+def write_comparison(path: Path, outputs: Mapping[str, Texts], scores: Table | None = None) -> None:
+    """Write a page that compares named outputs, which share one scorer, below their `scores`."""
+    corpora = {"": comparison_data(sentences_of_outputs(outputs))}
+    page = render("comparison.html.jinja", corpora=corpora, scores=scores, names=list(outputs))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise LongtailError(f"{path}: {error.strerror}") from None
+
+
+def comparison_data(sentences: Sentences) -> dict[str, Any]:
+    """Return all that the scripts in web/ are told about one corpus."""
+    source = writing_of(sentences.source_language, sentences.sources or [])
+    target = writing_of(sentences.target_language, sentences.reference.lines)
+    return sentences.model_dump() | {
+        "source_writing": source._asdict(),
+        "target_writing": target._asdict(),
+        "bands": [{"name": name, "least": least} for name, least in WORD_BANDS.items()],
+        "rare_below": _RARE_BELOW,
+    }
