@@ -15,6 +15,7 @@ from running import compile_latex, run_here
 
 from longtail.analysis.examples import Examples
 from longtail.analysis.summary import Summary
+from longtail.evaluation.rarity import word_accuracy
 from longtail.lines import read_lines, write_lines
 from longtail.reporting.report import write_report
 from longtail.study.loading import load_study
@@ -113,6 +114,20 @@ def test_only_the_best_candidate_on_dev_is_reported_on_test(results, scores):
     assert chosen[1] == f"T = {winner.removeprefix('exp-T')}"
 
 
+def test_the_comparison_holds_each_system_once_and_of_a_grid_its_winner(results, scores):
+    stored = Examples.load(results / "examples.json").corpora["toy"].sentences
+    winners = Summary.load(results / "study.json").corpora["toy"].winners
+    assert [system.name for system in stored.systems] == list(winners)
+    assert stored.first_pair == ("baseline-ft", "exp")
+    for system in stored.systems:
+        output = winners[system.name]
+        written = [*translations(results, output, "2016"), *translations(results, output, "drawn")]
+        assert (system.seed, system.text.lines) == (1, written)
+        found = word_accuracy(system.text.words, stored.reference.words, stored.counts)
+        expected = {name: scores[system.name, "pooled", "all", name, 1] for name in found}
+        assert found == pytest.approx(expected)
+
+
 def test_weights_are_reported_with_the_two_criteria(results, scores):
     found = {row[1]: row[3:] for row in rows(results, "weights")}
     assert found["k2-delta0.5"][0] == "0.500"
@@ -180,7 +195,7 @@ def test_the_claims_effects_follow_from_the_scores(results, scores):
 def test_markup_in_a_corpus_shows_as_text(results):
     page = (results / "report.html").read_text()
     assert "&lt;script&gt;alert(1)" in page
-    assert not re.search(r'<script|(src|href)="(?!data:)', page)
+    assert not re.search(r'<script>alert|(src|href)="(?!data:|#)', page)
 
 
 def test_two_files_without_corpus_text_rebuild_all_but_the_examples(results, tmp_path):

@@ -78,7 +78,7 @@ def test_each_objective_gives_other_weights(results):
 
 def test_tables_report_and_headline_show_the_stored_scores(results, scores, printed):
     page = (results / "report.html").read_text(encoding="utf-8")
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
 
     baselines = sum(scores[f"baseline1-bpe{n}", "dev", "all", "parameters"] for n in (50, 90))
     cells = [

@@ -1,8 +1,12 @@
 """The corpus text that the report quotes. It is stored apart, so that the rest can be shared."""
 
+from typing import ClassVar
+
+import regex
 from pydantic import BaseModel
 
 from longtail.analysis.measured import Measured
+from longtail.analysis.sentences import Sentences, sentences_of_study
 from longtail.corpus.cleaning import Fault
 from longtail.corpus.folder import CorpusCounts
 from longtail.corpus.formats import Row
@@ -12,6 +16,7 @@ from longtail.study.presets.adaptive import CONTROL
 
 _EXAMPLES = 3
 _LONGEST_EXAMPLE = 25  # words
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")  # Thai and Hindi write vowels as marks
 
 
 class Example(BaseModel):
@@ -24,24 +29,31 @@ class Example(BaseModel):
 
 
 class CorpusExamples(BaseModel):
-    """The text that the report quotes from one corpus: dropped pairs and rare words."""
+    """The text that the report quotes from one corpus: dropped pairs and test sentences."""
 
     dropped: dict[Fault, list[Row]]
     rare_words: list[Example]
     gained: int  # sentences where every weighted system has a rare word that Baseline-FT misses
     lost: int  # sentences where Baseline-FT has a rare word that every weighted system misses
+    sentences: Sentences | None = None
 
 
 class Examples(Stored):
     """The content of examples.json."""
 
+    FORMAT: ClassVar[int] = 2  # format 1 has no `sentences`
+
     corpora: dict[str, CorpusExamples]
 
 
 def pick_examples(measured: Measured, counts: CorpusCounts) -> CorpusExamples:
-    """Pick the examples of Table 8. A word is rare outside the commonest tenth of the words."""
+    """Return the test sentences, and pick those of Table 8 from them.
+
+    For that table, a word is rare outside the commonest tenth of the words.
+    """
     experiment, tests, frequency = measured.experiment, measured.all_tests, measured.word_counts
     found = CorpusExamples(dropped=counts.examples, rare_words=[], gained=0, lost=0)
+    found.sentences = sentences_of_study(measured)
     if not (experiment.adaptive and (weighted := experiment.adaptive.weighted)):
         return found
     seed = experiment.seeds_of(weighted[0])[0]
@@ -55,7 +67,7 @@ def pick_examples(measured: Measured, counts: CorpusCounts) -> CorpusExamples:
     for number, source in enumerate(measured.raw(tests, "source")):
         lines = {name: text[number] for name, text in texts.items()}
         reference, control, *others = (set(line.split()) for line in lines.values())
-        rare = {word for word in reference if 0 < frequency[word] <= common and word.isalpha()}
+        rare = {w for w in reference if 0 < frequency[w] <= common and _LETTERS.fullmatch(w)}
         if set.intersection(rare, *others) - control:
             found.gained += 1
         if (rare & control).difference(*others):

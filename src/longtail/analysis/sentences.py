@@ -6,8 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from longtail.analysis.measured import Measured
 from longtail.evaluation.metrics import Measurement, score_of_sum
 from longtail.evaluation.texts import Texts
+from longtail.study.experiment import Experiment
 
 
 class Text(BaseModel):
@@ -61,6 +63,53 @@ def counts_of_words(texts: Iterable[Text], counts: Mapping[str, int]) -> dict[st
     """Return the counts of only those words that the texts hold, which keeps the page small."""
     used = {word for text in texts for line in text.words for word in line.split()}
     return {word: counts[word] for word in sorted(used) if counts.get(word)}
+
+
+def sentences_of_study(measured: Measured) -> Sentences:
+    """Gather one seed of each system. Of a grid, that is the point which won on dev."""
+    experiment, tests = measured.experiment, measured.all_tests
+
+    def text(lines: Sequence[str], words: Sequence[str]) -> Text:
+        return Text.of(lines, measured.as_in_training(words))
+
+    reference = text(measured.raw(tests, "target"), measured.reference_words(tests))
+    systems = []
+    for name, seed in _shown_seeds(experiment).items():
+        own = measured.of(name, seed, tests)
+        output = text(measured.translations(name, seed, tests), own.words)
+        systems.append(Translation(name=name, text=output, chrf=sentence_chrf(own), seed=seed))
+    return Sentences(
+        source_language=experiment.corpus.languages[0],
+        target_language=experiment.corpus.languages[1],
+        sets=[
+            SetSize(name=name, sentences=len(measured.raw(name, "target")))
+            for name in measured.sets[tests]
+        ],
+        sources=measured.raw(tests, "source"),
+        reference=reference,
+        systems=systems,
+        first_pair=_first_pair(experiment),
+        counts=counts_of_words([reference, *(own.text for own in systems)], measured.word_counts),
+        counted_in="training",
+    )
+
+
+def _shown_seeds(experiment: Experiment) -> dict[str, int]:
+    """Return for each system the first of its seeds among those that the most systems have."""
+    seeds = {name: experiment.seeds_of(name) for name in experiment.systems}
+    users = Counter(seed for own in seeds.values() for seed in own)
+    preferred = sorted(experiment.seeds, key=lambda seed: -users[seed])
+    return {name: min(own, key=preferred.index) for name, own in seeds.items()}
+
+
+def _first_pair(experiment: Experiment) -> tuple[str, str]:
+    """Return a control and its system: the user's last, or else one that a paper proposes."""
+    names = list(experiment.systems)
+    weighted = experiment.adaptive.weighted if experiment.adaptive else ()
+    for name in (*reversed(experiment.own_systems), *weighted, *names):
+        if control := experiment.systems[name].against:
+            return control, name
+    return names[0], names[-1]
 
 
 def sentences_of_outputs(outputs: Mapping[str, Texts]) -> Sentences:

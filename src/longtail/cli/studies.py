@@ -134,11 +134,21 @@ def _find(wanted: Path | None) -> list["FoundStudy"]:
     return found
 
 
-def report(folder: Annotated[Path, typer.Argument(help="With scores.tsv and study.json.")]) -> None:
+def report(
+    folder: Annotated[Path, typer.Argument(help="With scores.tsv and study.json.")],
+    shareable: Annotated[
+        bool,
+        typer.Option("--shareable", help="Write only report-shareable.html, without corpus text."),
+    ] = False,
+) -> None:
     """Rebuild the tables, figures and report of any results folder."""
+    from longtail.reporting.report import write_shareable_report
     from longtail.running.finishing import report_stored_scores
 
-    report_stored_scores(folder)
+    if shareable:
+        print(f"Wrote {write_shareable_report(folder)}", file=sys.stderr)
+    else:
+        report_stored_scores(folder)
 
 
 def step(

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from longtail.analysis.sentences import Sentences, sentences_of_outputs
-from longtail.errors import LongtailError
 from longtail.evaluation.rarity import WORD_BANDS
 from longtail.evaluation.texts import Texts
-from longtail.reporting.pages import render, writing_of
+from longtail.reporting.pages import render, save_page, writing_of
 from longtail.reporting.table import Table
 
 _RARE_BELOW = 20
@@ -18,11 +17,7 @@ def write_comparison(path: Path, outputs: Mapping[str, Texts], scores: Table | N
     """Write a page that compares named outputs, which share one scorer, below their `scores`."""
     corpora = {"": comparison_data(sentences_of_outputs(outputs))}
     page = render("comparison.html.jinja", corpora=corpora, scores=scores, names=list(outputs))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise LongtailError(f"{path}: {error.strerror}") from None
+    save_page(path, page)
 
 
 def comparison_data(sentences: Sentences) -> dict[str, Any]:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from importlib.metadata import version
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
+from longtail.errors import LongtailError
 from longtail.languages import base_language
 
 _SAMPLED_LINES = 500
@@ -53,3 +55,11 @@ def render(template: str, **values: Any) -> str:
     return templates.get_template(template).render(
         values, version=version("longtail"), source_of=source_of
     )
+
+
+def save_page(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise LongtailError(f"{path}: {error.strerror}") from None

@@ -2,21 +2,26 @@
 
 import shutil
 from base64 import b64encode
-from importlib.metadata import version
+from collections.abc import Callable
 from pathlib import Path
 
-import jinja2
 import yaml
 
-from longtail.reporting.adaptive import LABELS
 from longtail.reporting.claims import RULE, judgements, untested_claims
+from longtail.reporting.comparison import comparison_data
 from longtail.reporting.figures import Plot, all_figures
+from longtail.reporting.outline import outline_of
+from longtail.reporting.overview import overview_of
+from longtail.reporting.pages import render, save_page
 from longtail.reporting.published import published_table
+from longtail.reporting.quotations import quotations
 from longtail.reporting.records import data_tables, provenance_tables
 from longtail.reporting.results import Results
 from longtail.reporting.systems import verdicts_table
 from longtail.reporting.table import Table
 from longtail.reporting.tables import all_tables, headline
+
+_SHAREABLE_FILE = "report-shareable.html"
 
 
 def write_report(folder: Path) -> None:
@@ -28,32 +33,47 @@ def write_report(folder: Path) -> None:
         place.mkdir()
         for item in items:
             item.save(place)
-    layout.report.write_text(_page(results, tables, plots), encoding="utf-8")
+
+    def saved_png(plot: Plot) -> bytes:
+        return (layout.figures / f"{plot.name}.png").read_bytes()
+
+    save_page(layout.report, _page(results, tables, plots, saved_png))
 
 
-def _page(results: Results, tables: list[Table], plots: list[Plot]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("longtail.reporting", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    study, figures = results.plan.study, results.plan.layout.figures
-    return templates.get_template("report.html.jinja").render(
+def write_shareable_report(folder: Path) -> Path:
+    """Write the page without any corpus text, and return its path. No other file is touched."""
+    results = Results(folder)
+    results.examples = {}  # all of the corpus text that a report can reach
+    path = folder / _SHAREABLE_FILE
+    save_page(path, _page(results, all_tables(results), list(all_figures(results)), Plot.png))
+    return path
+
+
+def _page(
+    results: Results, tables: list[Table], plots: list[Plot], png: Callable[[Plot], bytes]
+) -> str:
+    study, judged = results.plan.study, list(judgements(results))
+    has_presets = any(own.adaptive or own.bmtl for own in results.plan.experiments.values())
+    return render(
+        "report.html.jinja",
         results=results,
         study=study,
-        version=version("longtail"),
-        has_presets=any(own.adaptive or own.bmtl for own in results.plan.experiments.values()),
+        has_presets=has_presets,
+        overview=overview_of(results, judged),
         own_verdicts=verdicts_table(results, own_only=True),
-        judgements=list(judgements(results)),
+        judgements=judged,
         untested=untested_claims(results),
         rule=RULE,
         headline=headline(results),
-        tables={table.name: table for table in tables},
+        outline=outline_of(tables, plots, has_presets),
+        corpora={
+            name: comparison_data(examples.sentences)
+            for name, examples in results.examples.items()
+            if examples.sentences
+        },
+        quotations=list(quotations(results)),
         published=published_table,
-        plots={plot.name: plot for plot in plots},
-        png=lambda name: b64encode((figures / f"{name}.png").read_bytes()).decode(),
-        labels=LABELS,
+        png=lambda plot: b64encode(png(plot)).decode(),
         data=list(data_tables(results)),
         provenance=provenance_tables(results),
         settings=yaml.safe_dump(

@@ -51,8 +51,8 @@ function accuracyHead(comparison) {
   const title = (content, attributes) => element("th", { scope: "col", ...attributes }, [content]);
   const rowspan = comparison.isPair ? 2 : 1;
   const groups = [
-    title(`Count in ${countedIn(comparison.corpus)}`, { class: "label", rowspan }),
-    title("In the reference", { class: "optional", rowspan }),
+    title(`Times seen in ${countedIn(comparison.corpus)}`, { class: "label", rowspan }),
+    title("Wanted", { class: "optional", rowspan }),
     title("F, from 0 to 100", { class: "bars label", rowspan }),
   ];
   const sides = [];

@@ -80,6 +80,7 @@ function showLegend(comparison) {
     ? ["differs, and is in the reference", "differs, and is not"]
     : ["missed", "not in the reference"];
   const marks = { right, wrong, rare: "rare", chosen: "the chosen word" };
-  const samples = Object.entries(marks).map(([mark, text]) => element("span", { class: mark }, [text]));
+  const sample = ([mark, meaning]) => element("span", { class: mark }, [meaning]);
+  const samples = Object.entries(marks).map(sample);
   byId("legend").replaceChildren(...samples, element("span", {}, ["Click any word to choose it."]));
 }

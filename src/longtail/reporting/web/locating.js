@@ -5,6 +5,7 @@
 const CHARACTER = /\P{M}\p{M}*|\p{M}+/gu; // with its accents, which must not be parted from it
 const LETTER = /[\p{L}\p{N}]/u;
 const MOST_SKIPPED = 100; // how far past the previous word the next one is looked for
+const MOST_MOVED = 10; // how far back, since Moses may swap a quote and a stop
 
 /** Return text without the differences that neither locating nor searching should see. */
 function fold(text) {
@@ -37,12 +38,12 @@ class FoldedLine {
     const owners = this.characters.map(() => -1);
     const taken = new Uint8Array(this.folded.length);
     let afterLetters = 0; // where the last word with letters ended
+    let furthest = 0;
     words.forEach((word, number) => {
       const wanted = fold(word);
       const hasLetters = LETTER.test(wanted);
-      const start = hasLetters
-        ? this.findNear(wanted, afterLetters)
-        : this.findPunctuation(wanted, afterLetters, taken);
+      const from = Math.max(afterLetters, furthest - MOST_MOVED);
+      const start = this.findFree(wanted, from, taken, !hasLetters);
       if (start < 0 || !wanted) {
         return; // it is counted like any other word, but not marked
       }
@@ -50,6 +51,7 @@ class FoldedLine {
       taken.fill(1, start, end);
       owners.fill(number, this.origins[start], this.origins[end - 1] + 1);
       afterLetters = hasLetters ? end : afterLetters;
+      furthest = Math.max(furthest, end);
     });
     return owners;
   }
@@ -66,18 +68,15 @@ class FoldedLine {
     return hits;
   }
 
-  findNear(wanted, from) {
-    const offset = this.folded.slice(from, from + MOST_SKIPPED + wanted.length).indexOf(wanted);
-    return offset < 0 ? -1 : from + offset;
-  }
-
-  /** Moses may swap a quote and a stop, so any free place before the next letter will do. */
-  findPunctuation(wanted, from, taken) {
-    for (let start = from; start < this.folded.length; start++) {
+  /** Return where `wanted` next stands in a place that no word has taken, or else -1. */
+  findFree(wanted, from, taken, stopsAtLetter) {
+    const last = Math.min(from + MOST_SKIPPED, this.folded.length - 1);
+    for (let start = from; start <= last; start++) {
       if (!taken[start] && this.folded.startsWith(wanted, start)) {
         return start;
       }
-      if (LETTER.test(this.folded[start])) {
+      // Punctuation that the scorer made up must not take the place of a later mark.
+      if (stopsAtLetter && LETTER.test(this.folded[start])) {
         break;
       }
     }

@@ -41,8 +41,8 @@ function wordsTable(comparison, ranked, ranking) {
   const cell = (content, attributes) => element("td", attributes, [content]);
   const titles = [
     title("Word", { class: "label" }),
-    title(`In ${countedIn(corpus)}`),
-    title("In the reference", { class: "optional" }),
+    title("Seen"),
+    title("Wanted", { class: "optional" }),
     ...systems.map((_, side) => title(isPair ? sideTag(side) : "Right")),
     title(ranking.column),
   ];
