@@ -3,10 +3,9 @@
 import random
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import chdir
 from pathlib import Path
 
 import yaml
@@ -15,6 +14,12 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.measuring import SCRATCH, Row
 from benchmarks.preparation import generated_lines
 from longtail.lines import write_lines
+from longtail.running.finishing import report_study, score_study
+from longtail.running.tasks import tasks_of
+from longtail.steps.resources import Resources
+from longtail.steps.running import run_step
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
 
 _SIZES = {"train": 20_000, "dev": 20, "test": 3_000}
 _SYSTEMS = [f"system{number}" for number in range(10)]
@@ -59,7 +64,8 @@ def _use(page: Page, report: Path) -> dict[str, float]:
 
 
 def _write_report(folder: Path) -> Path:
-    """Run a study of generated translations, which trains nothing."""
+    """Run a study of generated translations, which trains nothing, in this process."""
+    shutil.rmtree(folder, ignore_errors=True)
     for seed, (name, size) in enumerate(_SIZES.items()):
         for side, language in enumerate(("en", "de")):
             write_lines(folder / f"{name}.{language}", generated_lines(size, side, seed))
@@ -74,11 +80,14 @@ def _write_report(folder: Path) -> Path:
         systems[name]["against"] = _SYSTEMS[0]
     study = {"name": "page", "corpora": {"generated": corpus}, "systems": systems}
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    command = [sys.executable, "-m", "longtail", "run", "--configfile", "study.yaml"]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if result.returncode:
-        raise SystemExit(result.stderr)
-    return folder / "results/page/report.html"
+    with chdir(folder):
+        plan = Plan(load_study([Path("study.yaml")]))
+        *steps, _, _ = tasks_of(plan)
+        for task in steps:
+            run_step(task.step, task.job.json_text, task.output, Resources())
+        score_study(plan)
+        report_study(plan)
+    return folder / plan.layout.report
 
 
 def _with_errors(references: list[str], system: str) -> Iterator[str]:

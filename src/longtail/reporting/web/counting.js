@@ -23,7 +23,7 @@ class Tally {
 
   add(other) {
     this.wanted += other.wanted;
-    for (const side of [0, 1]) {
+    for (let side = 0; side < SIDES.length; side++) {
       this.made[side] += other.made[side];
       this.right[side] += other.right[side];
     }
@@ -49,6 +49,16 @@ class Tally {
   }
 }
 
+class WordTally extends Tally {
+  /** `seen` is how often the word occurs in the training targets, or else in the references. */
+  constructor(word, seen, isRare) {
+    super();
+    this.word = word;
+    this.seen = seen;
+    this.isRare = isRare;
+  }
+}
+
 /** One or two systems on some of a corpus's test sentences, with a tally for every word. */
 class Comparison {
   /** `sets` are some of `corpus.sets`. `corpus` is what comparison_data wrote in Python. */
@@ -70,32 +80,20 @@ class Comparison {
     }
   }
 
-  /** Return how often a word occurs in the training targets, or else in the references. */
-  frequency(word) {
-    return Object.hasOwn(this.corpus.counts, word) ? this.corpus.counts[word] : 0;
-  }
-
-  isRare(word) {
-    return this.frequency(word) < this.corpus.rare_below;
-  }
-
   /** Return the words of one sentence's reference, and then those of each output. */
   wordsOf(number) {
     const texts = [this.corpus.reference, ...this.systems.map((system) => system.text)];
     return texts.map((text) => splitWords(text.words[number]));
   }
 
-  /** Return the words whose frequency is at least `least` and under `below`, with their tallies. */
-  wordsIn({ least, below }) {
-    return [...this.tallies].filter(([word]) => {
-      const frequency = this.frequency(word);
-      return least <= frequency && frequency < below;
-    });
+  /** Return the tallies of the words whose frequency is at least `least` and under `below`. */
+  talliesIn({ least, below }) {
+    return [...this.tallies.values()].filter((own) => least <= own.seen && own.seen < below);
   }
 
   total(band) {
     const total = new Tally();
-    for (const [, tally] of this.wordsIn(band)) {
+    for (const tally of this.talliesIn(band)) {
       total.add(tally);
     }
     return total;
@@ -103,36 +101,43 @@ class Comparison {
 
   /** Add a sentence to the tallies, and return the figures that it can be sorted by. */
   countSentence(number) {
-    const [reference, ...outputs] = this.wordsOf(number);
+    // Looking words up takes most of the time, so each is looked up once.
+    const toTallies = (words) => words.map((word) => this.tallyOf(word));
+    const [reference, ...outputs] = this.wordsOf(number).map(toTallies);
     const rareRight = [0, 0];
-    for (const word of reference) {
-      this.tallyOf(word).wanted++;
+    for (const tally of reference) {
+      tally.wanted++;
     }
-    outputs.forEach((words, side) => {
-      const isRight = wordsFoundIn(words, countWords(reference));
-      words.forEach((word, place) => {
-        const tally = this.tallyOf(word);
+    outputs.forEach((output, side) => {
+      const isRight = wordsFoundIn(output, countWords(reference));
+      output.forEach((tally, place) => {
         tally.made[side]++;
         if (isRight[place]) {
           tally.right[side]++;
-          rareRight[side] += this.isRare(word) ? 1 : 0;
+          rareRight[side] += tally.isRare ? 1 : 0;
         }
       });
     });
+    const lines = this.systems.map((system) => system.text.lines[number]);
     return {
       length: reference.length,
       chrf: this.systems.map((system) => system.chrf[number]),
-      rareWanted: reference.filter((word) => this.isRare(word)).length,
+      rareWanted: reference.filter((tally) => tally.isRare).length,
       rareRight,
-      differs: new Set(this.systems.map((system) => system.text.lines[number])).size > 1,
+      differs: lines[0] !== lines.at(-1),
     };
   }
 
   tallyOf(word) {
-    if (!this.tallies.has(word)) {
-      this.tallies.set(word, new Tally());
+    let tally = this.tallies.get(word);
+    if (!tally) {
+      const { counts, rare_below } = this.corpus;
+      // A word such as "constructor" must not find what every object inherits.
+      const seen = Object.hasOwn(counts, word) ? counts[word] : 0;
+      tally = new WordTally(word, seen, seen < rare_below);
+      this.tallies.set(word, tally);
     }
-    return this.tallies.get(word);
+    return tally;
   }
 }
 

@@ -2,6 +2,7 @@
 // markup in a corpus or in a system's name stays text.
 
 const SIDES = ["A", "B"];
+const WITH_COMMAS = new Intl.NumberFormat("en");
 
 function byId(id) {
   return document.getElementById(id);
@@ -45,7 +46,7 @@ function setOptions(menu, options) {
 }
 
 function wholeNumber(number) {
-  return number.toLocaleString("en");
+  return WITH_COMMAS.format(number);
 }
 
 /** Return a count with its noun, as in "1 sentence" or "2,000 sentences". */

@@ -15,12 +15,12 @@ function sentenceItem(comparison, sentence, filter) {
   }
   texts.forEach((text, row) => {
     const marked = words[row].map((word, place) => {
-      const rare = comparison.isRare(word) ? "rare" : "";
+      const { seen, isRare } = comparison.tallies.get(word);
+      const rare = isRare ? "rare" : "";
       const chosen = word === filter.word ? "chosen" : "";
-      const times = counted(comparison.frequency(word), "time");
       return {
         class: [differences[row][place], rare, chosen].filter(Boolean).join(" "),
-        title: `Seen ${times} in ${countedIn(corpus)}`,
+        title: `Seen ${counted(seen, "time")} in ${countedIn(corpus)}`,
         "data-word": word,
       };
     });

@@ -95,7 +95,7 @@ function describeWord(comparison, word) {
   if (!tally) {
     return [" is not a word of the reference or of these outputs. The search finds any text."];
   }
-  const seen = `${counted(comparison.frequency(word), "time")} in ${countedIn(corpus)}`;
+  const seen = `${counted(tally.seen, "time")} in ${countedIn(corpus)}`;
   const wanted = `, and ${counted(tally.wanted, "time")} in the reference`;
   const parts = [` is seen ${seen}${corpus.counted_in === "training" ? wanted : ""}.`];
   systems.forEach((system, side) => {

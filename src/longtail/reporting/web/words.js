@@ -12,11 +12,11 @@ const RANKINGS_OF_ONE = {
 
 /** Show the first `limit` words of each ranking, among the words of one band. */
 function showWords(comparison, band, limit) {
-  const words = comparison.wordsIn(band);
+  const tallies = comparison.talliesIn(band);
   const rankings = comparison.isPair ? RANKINGS_OF_PAIR : RANKINGS_OF_ONE;
   let hasMore = false;
   for (const [id, ranking] of Object.entries(rankings)) {
-    const ranked = rankWords(comparison, words, ranking);
+    const ranked = rankWords(tallies, ranking);
     const total = element("span", { class: "note" }, [counted(ranked.length, "word")]);
     const content = ranked.length
       ? wordsTable(comparison, ranked.slice(0, limit), ranking)
@@ -28,11 +28,10 @@ function showWords(comparison, band, limit) {
 }
 
 /** Return the words that a ranking counts, the largest first, and among equals the rarest. */
-function rankWords(comparison, words, { size }) {
-  return words
-    .filter(([, tally]) => size(tally) > 0)
-    .map(([word, tally]) => ({ word, tally, frequency: comparison.frequency(word) }))
-    .sort((one, other) => size(other.tally) - size(one.tally) || one.frequency - other.frequency);
+function rankWords(tallies, { size }) {
+  return tallies
+    .filter((tally) => size(tally) > 0)
+    .sort((one, other) => size(other) - size(one) || one.seen - other.seen);
 }
 
 function wordsTable(comparison, ranked, ranking) {
@@ -46,11 +45,11 @@ function wordsTable(comparison, ranked, ranking) {
     ...systems.map((_, side) => title(isPair ? sideTag(side) : "Right")),
     title(ranking.column),
   ];
-  const rows = ranked.map(({ word, tally, frequency }) => {
+  const rows = ranked.map((tally) => {
     const size = ranking.size(tally);
     return element("tr", {}, [
-      element("th", { scope: "row", class: "label" }, [wordButton(word, corpus)]),
-      cell(wholeNumber(frequency)),
+      element("th", { scope: "row", class: "label" }, [wordButton(tally.word, corpus)]),
+      cell(wholeNumber(tally.seen)),
       cell(wholeNumber(tally.wanted), { class: "optional" }),
       ...systems.map((_, side) => cell(rightOfMade(tally, side))),
       cell(isPair ? change(ranking.sign * size, wholeNumber) : wholeNumber(size)),
