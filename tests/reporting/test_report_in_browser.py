@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from written_study import ARABIC, MARKUP, OUTPUTS, REFERENCES, SOURCES
 
-from longtail.reporting.report import write_shareable_report
+from longtail.reporting import comparison
+from longtail.reporting.report import write_report, write_shareable_report
 
 
 @pytest.fixture
@@ -140,6 +141,19 @@ def test_it_works_by_keyboard_alone(page):
     page.keyboard.press("Tab")  # selects what the field holds
     page.keyboard.type("Igel")
     assert sorted(sources(page)) == [0, 1, 2]
+
+
+def test_past_its_limit_the_page_holds_the_start_of_each_set_and_says_so(
+    page, written_results, visit, tmp_path, monkeypatch
+):
+    assert page.locator("#left-out").is_hidden()
+    monkeypatch.setattr(comparison, "_MOST_TRANSLATIONS", 7)
+    write_report(shutil.copytree(written_results, tmp_path / "copy"))
+    page = visit(tmp_path / "copy/report.html")
+    assert "leaves out 2 sentences" in page.locator("#left-out:visible").inner_text()
+    page.get_by_label("Sort by").select_option(label="Line number")
+    texts = (SOURCES, REFERENCES, OUTPUTS["base"], OUTPUTS["poor"])
+    assert sentences(page) == [[text[number] for text in texts] for number in (0, 1, 3)]
 
 
 def test_the_summary_is_on_the_first_screen(page):

@@ -1,8 +1,9 @@
 """Every system's test sentences with their words, from which a page compares any two systems."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -10,6 +11,8 @@ from longtail.analysis.measured import Measured
 from longtail.evaluation.metrics import Measurement, score_of_sum
 from longtail.evaluation.texts import Texts
 from longtail.study.experiment import Experiment
+
+_Value = TypeVar("_Value")
 
 
 class Text(BaseModel):
@@ -52,6 +55,30 @@ class Sentences(BaseModel):
     first_pair: tuple[str, str]  # the systems that the page opens with
     counts: dict[str, int]  # of the words above; one that is left out was never seen
     counted_in: Literal["training", "references"]
+
+    def shortened(self, share: float) -> Self:
+        """Return a copy with only the first sentences of each set, and at least one of each."""
+        sets, first = [], 0
+        kept: list[int] = []
+        for own in self.sets:
+            size = math.ceil(share * own.sentences)
+            sets.append(SetSize(name=own.name, sentences=size))
+            kept += range(first, first + size)
+            first += own.sentences
+
+        def cut(values: Sequence[_Value]) -> list[_Value]:
+            return [values[number] for number in kept]
+
+        def cut_text(text: Text) -> Text:
+            return Text(lines=cut(text.lines), words=cut(text.words))
+
+        systems = [
+            own.model_copy(update={"text": cut_text(own.text), "chrf": cut(own.chrf)})
+            for own in self.systems
+        ]
+        sources = cut(self.sources) if self.sources else None
+        changes = {"sets": sets, "sources": sources, "reference": cut_text(self.reference)}
+        return self.model_copy(update=changes | {"systems": systems})
 
 
 def sentence_chrf(measurement: Measurement) -> list[float]:

@@ -11,6 +11,7 @@ from longtail.reporting.pages import render, save_page, writing_of
 from longtail.reporting.table import Table
 
 _RARE_BELOW = 20
+_MOST_TRANSLATIONS = 200_000  # of one corpus: some 80 MB of news text, which a browser still opens
 
 
 def write_comparison(path: Path, outputs: Mapping[str, Texts], scores: Table | None = None) -> None:
@@ -24,7 +25,11 @@ def comparison_data(sentences: Sentences) -> dict[str, Any]:
     """Return all that the scripts in web/ are told about one corpus."""
     source = writing_of(sentences.source_language, sentences.sources or [])
     target = writing_of(sentences.target_language, sentences.reference.lines)
+    total = len(sentences.reference.lines)
+    if (translations := total * len(sentences.systems)) > _MOST_TRANSLATIONS:
+        sentences = sentences.shortened(_MOST_TRANSLATIONS / translations)
     return sentences.model_dump() | {
+        "left_out": total - len(sentences.reference.lines),
         "source_writing": source._asdict(),
         "target_writing": target._asdict(),
         "bands": [{"name": name, "least": least} for name, least in WORD_BANDS.items()],

@@ -93,6 +93,6 @@ def _leaders(results: Results) -> Table:
         labels, rows = labels[1:], [row[1:] for row in rows]
     total = sum(len(experiment.systems) for experiment in experiments.values())
     shown = f"The first {len(rows)} of {total} by" if len(rows) < total else "In order of"
-    caption = f"{shown} BLEU on the test data. {rare}"
+    caption = f"{shown} BLEU on the test data. {rare} {results.seeds_note}"
     columns = list(map(Column, (*labels, *titles.values())))
     return Table("leaders", caption, columns, rows, len(labels))

@@ -17,6 +17,11 @@ function showGist(comparison) {
   }
   byId("gist").replaceChildren(...parts);
   byId("basis").textContent = [seedsNote(systems), frequencyNote(corpus)].join(" ").trim();
+  byId("left-out").hidden = corpus.left_out === 0;
+  byId("left-out").textContent =
+    `To keep the page small enough to open, this section leaves out ` +
+    `${counted(corpus.left_out, "sentence")} at the end of the test sets. ` +
+    `Its figures are those of the rest.`;
 }
 
 function seedsNote(systems) {
