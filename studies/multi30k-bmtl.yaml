@@ -1,5 +1,6 @@
 # BMTL1 at reduced width on Multi30k English-French, sized for an hour on two cores.
 seeds: [1, 2, 3]
+metrics: [bleu, length-ratio, rare-f]
 
 bmtl:
   variants: [bmtl1]
@@ -11,6 +12,8 @@ bmtl:
     schedule: linear
     label_smoothing: 0.1
     validate_every: 200
+  # MEMT tunes its length on dev, so every decoder chooses its length penalty there too.
+  search: {length_penalty: [1, 1.25, 1.5, 2, 3]}
   weighted: {form: exponential, delta: 0.2, seeds: 1}
   fine_tuning: {steps: 200, learning_rate: 5e-4, warmup: 20}
 

@@ -1,6 +1,6 @@
 """An experiment's stored measurements, with each system's candidate chosen on dev."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import chain
 
@@ -96,8 +96,8 @@ class Measured:
     def as_in_training(self, words: Sequence[str]) -> list[str]:
         return list(map(self._recase, words))
 
-    def subword_counts(self, raw: Sequence[str]) -> Indices:
-        prepared = map(self.target_text.prepare, raw)
+    def subword_counts(self, prepared: Iterable[str]) -> Indices:
+        """Count the subwords of lines that `target_text` has prepared."""
         return EncodedText.encode(prepared, self._vocabulary).counts(len(self._vocabulary))
 
     def _best_on_dev(self, name: str) -> str:

@@ -104,7 +104,7 @@ class _SetScores:
     def _of_text(self, words: list[str], raw: list[str]) -> dict[str, float]:
         if self._name != self._measured.all_tests or not self._measured.has_subwords:
             return lexical_diversity(words)
-        counts = self._measured.subword_counts(raw)
+        counts = self._measured.subword_counts(map(self._measured.target_text.prepare, raw))
         return lexical_diversity(words) | self._by_decile("tokens", counts)
 
     def _by_decile(self, what: str, counts: Indices) -> dict[str, float]:
@@ -118,10 +118,11 @@ class _SetScores:
         values: dict[str, float] = {}
         if not output.outside:  # or else its size is not known
             values["parameters"] = sum(record.parameters for record in records)
-        if (model := self._experiment.models.get(output.producer)) and name in model.targets:
+        if output.trained_as:
+            model = self._experiment.models[output.models[0]]
             if model.loss.entropy_alpha:
                 values["alpha"] = model.loss.entropy_alpha
-            if weights := records[0].weightings.get(model.targets[name].decoder):
+            if weights := records[0].weightings.get(model.targets[output.trained_as].decoder):
                 values |= {"T": weights.temperature} if weights.temperature else {}
                 values |= {"delta": weights.delta, "min_weight": weights.smallest}
                 values |= {"max_weight": weights.largest}

@@ -26,6 +26,7 @@ LABELS = {
 }
 _EXISTING_OBJECTIVES = ("linear", "focal", "focal+1")
 _BAND_EDGES = (0, 1, 3, 5, 7, 10)  # in deciles
+_Setting = tuple[str, str]  # a key of a grid, and one of its values
 
 
 class AdaptiveTables:
@@ -132,29 +133,45 @@ class AdaptiveTables:
     def _grid(self) -> Table:
         """Build Table 3: the dev BLEU of every setting that was tried for Exp, K2 and ER."""
 
-        def cells(system: str, candidate: str) -> Iterator[str]:
+        def cells(system: str, setting: _Setting | None = None) -> Iterator[str]:
             for corpus, experiment in self.experiments.items():
                 where, metric = Where(corpus, "dev"), experiment.systems["baseline"].metric
+                candidate = self._best_with(corpus, system, setting) if setting else system
                 winner = self.results.summary.corpora[corpus].winners.get(system)
                 mark = "†" if candidate == winner and candidate != system else ""
                 yield mean_and_spread(self.results.get(where, candidate, metric)) + mark
                 yield mean_and_spread(self.results.get(where, candidate, "delta").head(1))
 
-        rows = [[LABELS[system], "-", *cells(system, system)] for system in ("baseline", CONTROL)]
+        rows = [[LABELS[system], "-", *cells(system)] for system in ("baseline", CONTROL)]
         for system in (name for name in ("exp", "k2", "er") if name in self.systems):
             planned = (e.systems[system] for e in self.experiments.values() if system in e.systems)
             settings = {
-                name: (key.removeprefix("objective."), float(value))
+                (key, value)
                 for own in planned
-                for name, point in own.points.items()
+                for point in own.points.values()
                 for key, value in point.items()
+                if key.startswith("objective.")
             }
-            for name, (key, value) in sorted(settings.items(), key=lambda item: item[1]):
-                rows.append([LABELS[system], f"{key} = {value:.15g}", *cells(system, name)])
+            for key, value in sorted(settings, key=lambda own: (own[0], float(own[1]))):
+                label = f"{key.removeprefix('objective.')} = {value}"
+                rows.append([LABELS[system], label, *cells(system, (key, value))])
         caption = f"{self.metric} on the dev set. †: chosen, and reported on the test sets."
+        if any(e.tunes_length("baseline") for e in self.experiments.values()):
+            caption += " Each row has its best length penalty."
         return self._table(
             3, caption, [Column(""), Column("Setting"), *self.columns("BLEU", "δ")], rows, 2
         )
+
+    def _best_with(self, corpus: str, system: str, setting: _Setting) -> str:
+        """Return the best on dev of a system's candidates that have a setting, or else ""."""
+        if not (planned := self.experiments[corpus].systems.get(system)):
+            return ""
+        scores = {
+            name: self.results.get(Where(corpus, "dev"), name, planned.metric).mean()
+            for name, point in planned.points.items()
+            if setting in point.items()
+        }
+        return max(scores, key=scores.__getitem__, default="")
 
     def _main_results(self) -> Table:
         """Build Table 4: every system's BLEU on each test set."""

@@ -17,7 +17,9 @@ RULE = (
     "A claim is supported if every one of its intervals lies above its floor, contradicted if any "
     "lies below, and otherwise inconclusive. With (one seed) the interval covers the test set "
     "alone, and another seed may give another verdict. Weighting means the mean of Exp and K2, or "
-    "whichever of them was run."
+    "whichever of them was run. MEMT tunes its length on dev; with (inputs' length not tuned) its "
+    "inputs had no such chance, so its gain may be length alone: list several values under "
+    "'search.length_penalty'."
 )
 
 
@@ -39,10 +41,12 @@ class Judgement(NamedTuple):
     seeds: int
     parts: list[Part]
     published: str
+    caveats: tuple[str, ...] = ()
 
     @property
     def labelled_verdict(self) -> str:
-        return f"{self.verdict} (one seed)" if self.seeds == 1 else self.verdict
+        limits = ["one seed", *self.caveats] if self.seeds == 1 else self.caveats
+        return f"{self.verdict} ({'; '.join(limits)})" if limits else self.verdict
 
 
 def judgements(results: Results) -> Iterator[Judgement]:
@@ -61,7 +65,9 @@ def judgements(results: Results) -> Iterator[Judgement]:
                     parts.append(Part("Parameters saved", f"{saved:.1%}", "exact", "0"))
                 place = f"{results.corpus_label(corpus)} {family_label(variant)}".strip()
                 seeds = findings[0].effect.seeds
-                yield Judgement(text, place, joint_verdict(verdicts), seeds, parts, published)
+                caveats = _caveats(results, corpus, variant) if claim == "memt" else ()
+                verdict = joint_verdict(verdicts)
+                yield Judgement(text, place, verdict, seeds, parts, published, caveats)
 
 
 def untested_claims(results: Results) -> list[str]:
@@ -87,6 +93,13 @@ def claims_table(results: Results) -> Table:
         "Published",
     )
     return Table("claims", RULE, list(map(Column, titles)), rows, 4)
+
+
+def _caveats(results: Results, corpus: str, variant: str) -> tuple[str, ...]:
+    """Return what limits the claim that MEMT beats its inputs."""
+    experiment = results.plan.experiments[corpus]
+    inputs = map(experiment.system_of, experiment.combinations[f"{variant}-memt"].inputs)
+    return () if all(map(experiment.tunes_length, inputs)) else ("inputs' length not tuned",)
 
 
 def _part(finding: Finding) -> Part:

@@ -19,16 +19,18 @@ def further_tables(results: Results) -> Iterator[Table]:
 def _weights(results: Results) -> Table:
     rows = []
     for corpus, experiment in results.plan.experiments.items():
-        for name in experiment.outputs:
+        # The points of a grid over searches share their model, and so its weights.
+        trained = {own.trained_as: name for name, own in experiment.outputs.items()}
+        for label, name in trained.items():
             temperature, delta, smallest, largest = (
                 results.get(Where(corpus, "dev"), name, metric).mean()
                 for metric in ("T", "delta", "min_weight", "max_weight")
             )
-            if smallest >= 0:  # false for NaN, which an output without token weights has
+            if label and smallest >= 0:  # an output without token weights has NaN
                 numbers = [f"{value:z.3f}" for value in (delta, smallest, largest)]
                 met = ["yes" if holds else "no" for holds in (smallest >= 1, -1e-9 <= delta < 1)]
                 solved = f"{temperature:.4g}" if temperature > 0 else "-"
-                rows.append([results.corpus_label(corpus), name, solved, *numbers, *met])
+                rows.append([results.corpus_label(corpus), label, solved, *numbers, *met])
     titles = ("Corpus", "System", "T", "δ", "Least", "Most", "Criterion 1", "Criterion 2")
     caption = (
         "Token weights. δ is how far their mean over the training targets exceeds 1 (Eq. 7). "

@@ -26,6 +26,12 @@ _METRIC_LABELS = {
     "chrf": "chrF",
     "ter": "TER",
     "macro_f1": "MacroF1",
+    "chrf_plus": "chrF++",
+    "length_ratio": "Length ratio",
+    "rare_precision": "Rare P",
+    "rare_recall": "Rare R",
+    "rare_f": "Rare F",
+    "copy_recall": "Copy recall",
 }
 
 
@@ -66,6 +72,10 @@ class Results:
         The series is empty if the score does not exist, such as the HD-D of a very short text.
         """
         return pd.Series(self._values.get((*where, system, metric), {}), dtype=float)
+
+    def cell(self, where: Where, system: str, metric: str) -> str:
+        """Format a score's mean and spread over the seeds."""
+        return mean_and_spread(self.get(where, system, metric), metric_digits(metric))
 
     def all_tests(self, corpus: str) -> Where:
         """Return where a corpus's whole test data is scored: its pooled sets, or its only one."""
@@ -149,6 +159,11 @@ class Results:
 
 def metric_label(metric: str) -> str:
     return _METRIC_LABELS.get(metric, metric)
+
+
+def metric_digits(metric: str) -> int:
+    """Return the number of decimals that a metric's scores are shown with."""
+    return 3 if metric == "length_ratio" else 2
 
 
 def metric_name(experiments: Iterable[Experiment], paper: str) -> str:

@@ -57,15 +57,15 @@ def _scores(results: Results) -> Table:
         for name in dict.fromkeys([*experiment.corpus.test, experiment.corpus.all_tests]):
             where = Where(corpus, name)
             for system in experiment.systems:
-                values = [results.get(where, system, metric) for metric in metrics]
+                values = [results.cell(where, system, metric) for metric in metrics]
                 values += [
-                    results.get(where._replace(subset=t), system, metrics[0]) for t in THIRDS
+                    results.cell(where._replace(subset=t), system, metrics[0]) for t in THIRDS
                 ]
                 diversity = [
                     mean_and_spread(scale * results.get(where, system, metric), digits)
                     for metric, (_, scale, digits) in _DIVERSITY.items()
                 ]
-                rows.append([corpus, name, system, *map(mean_and_spread, values), *diversity])
+                rows.append([corpus, name, system, *values, *diversity])
     columns = [
         *map(Column, ("Corpus", "Set", "System", *map(metric_label, metrics))),
         *(Column(third.title(), f"{metric_label(metrics[0])} by rarity") for third in THIRDS),
@@ -84,13 +84,14 @@ def _grids(results: Results) -> Table:
         if len(system.candidates) > 1
     ]
     deciding = (m for *_, own in grids for m in (own.choose_by or own.metric, *own.max_loss))
-    metrics, rows = list(dict.fromkeys(deciding)), []
+    listed = (name for own in experiments.values() for name in own.listed_metrics)
+    metrics, rows = list(dict.fromkeys([*deciding, *listed])), []
     for corpus, name, system in grids:
         for candidate, point in system.points.items():
             mark = "†" if results.summary.corpora[corpus].winners[name] == candidate else ""
             setting = ", ".join(f"{key} = {value}" for key, value in point.items())
-            scores = (results.get(Where(corpus, "dev"), candidate, metric) for metric in metrics)
-            rows.append([corpus, name, setting + mark, *map(mean_and_spread, scores)])
+            scores = (results.cell(Where(corpus, "dev"), candidate, metric) for metric in metrics)
+            rows.append([corpus, name, setting + mark, *scores])
     columns = list(map(Column, ("Corpus", "System", "Point", *map(metric_label, metrics))))
     caption = "The points of each grid on the dev set. †: chosen, and reported on the test sets."
     return Table("grids", f"{caption} {results.seeds_note}", columns, rows, 3)

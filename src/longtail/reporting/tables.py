@@ -5,7 +5,7 @@ from longtail.reporting.adaptive import AdaptiveTables
 from longtail.reporting.bmtl import BmtlTables
 from longtail.reporting.claims import claims_table
 from longtail.reporting.further import further_tables
-from longtail.reporting.results import Results, mean_and_spread, metric_label
+from longtail.reporting.results import Results, metric_label
 from longtail.reporting.systems import system_tables
 from longtail.reporting.table import Column, Table
 
@@ -26,8 +26,8 @@ def headline(results: Results) -> Table:
     for corpus, experiment in results.plan.experiments.items():
         where = results.all_tests(corpus)
         for system in experiment.systems:
-            values = (results.get(where._replace(subset=s), system, metric) for s, metric in scores)
-            rows.append([corpus, system, *map(mean_and_spread, values)])
+            cells = (results.cell(where._replace(subset=s), system, metric) for s, metric in scores)
+            rows.append([corpus, system, *cells])
     titles = (
         "Corpus",
         "System",

@@ -51,7 +51,9 @@ class Builder:
         self._experiment, self._lookups = experiment, lookups
         self._keys: dict[str, Any] = point.keys
         self._name, self._model_name = point.name(system), point.name(system, with_search=False)
-        self._sources = Sources(experiment, lookups, rows, self._keys.get("seeds"))
+        self._sources = Sources(
+            experiment, lookups, rows, self._keys.get("seeds"), self._keys.get("search")
+        )
 
     def build(self) -> Outputs:
         builders = {
@@ -158,7 +160,7 @@ class Builder:
         for row, target in rows.items():
             member = Member(model.source, target, self._model_name, model.checkpoint, model.dataset)
             search = PlannedSearch((member,), model.search, model.decoding, model.seeds)
-            self._experiment.add_search(self._name + row, search)
+            self._experiment.add_search(self._name + row, search, self._model_name + row)
         return {row: self._name + row for row in rows}
 
     def _searched(self) -> Outputs:

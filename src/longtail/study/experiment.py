@@ -96,6 +96,7 @@ class Output:
     models: tuple[str, ...]  # all of the study's that it took
     seeds: tuple[int, ...]
     outside: tuple[str, ...] = ()  # the files and model folders that it took besides
+    trained_as: str | None = None  # its name in its model's `targets`, if its system trained that
 
 
 @dataclass(frozen=True)
@@ -138,16 +139,17 @@ class Experiment:
         self.models[name] = model
         if translates:
             for output in model.targets:
-                self._add_output(output, Output(name, (name,), model.seeds))
+                self._add_output(output, Output(name, (name,), model.seeds, trained_as=output))
 
-    def add_search(self, name: str, search: PlannedSearch) -> None:
+    def add_search(self, name: str, search: PlannedSearch, trained_as: str | None = None) -> None:
         models = dict.fromkeys(member.model for member in search.members if member.model)
         folders = [
             m.target.folder
             for m in search.members
             if isinstance(m.target, StoredVocabulary) and not m.model
         ]
-        self._add_output(name, Output(name, tuple(models), search.seeds, tuple(folders)))
+        output = Output(name, tuple(models), search.seeds, tuple(folders), trained_as)
+        self._add_output(name, output)
         self.searches[name] = search
 
     def add_combination(
@@ -176,6 +178,19 @@ class Experiment:
         control = self.systems[system].against
         theirs = self.seeds_of(control) if control else ()
         return tuple(seed for seed in self.seeds_of(system) if seed in theirs)
+
+    def tunes_length(self, system: str) -> bool:
+        """Return whether a system's length is chosen on dev: by MEMT, or as a length penalty."""
+        candidates = self.systems[system].candidates
+        if combination := self.combinations.get(candidates[0]):
+            inputs = map(self.system_of, combination.inputs)
+            return combination.method == "memt" or all(map(self.tunes_length, inputs))
+        searches = filter(None, map(self.search_of, candidates))
+        return len({own.search.length_penalty for own in searches}) > 1
+
+    def system_of(self, output: str) -> str:
+        """Return the system that an output is a candidate of."""
+        return next(name for name, own in self.systems.items() if output in own.candidates)
 
     def search_of(self, output: str) -> PlannedSearch | None:
         """Return the search that makes an output, or None if no model's search does."""

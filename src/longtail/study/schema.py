@@ -16,7 +16,7 @@ from pydantic import (
 from longtail.combination.settings import Memt
 from longtail.corpus.parts import UserPath
 from longtail.corpus.settings import Corpus
-from longtail.decoding.settings import PAPER_SEARCH, Search
+from longtail.decoding.settings import PAPER_SEARCH
 from longtail.evaluation.settings import BleuMetric
 from longtail.languages import names_pair
 from longtail.models.settings import Architecture, Tying
@@ -24,6 +24,7 @@ from longtail.settings import Count, Fraction, Name, OneOrMore, Settings, check_
 from longtail.study import recipes
 from longtail.study.options import RunOptions
 from longtail.study.recipes import from_recipe, names_as_keys, overlay, recipe
+from longtail.study.searches import PresetSearch
 from longtail.subwords.settings import SizeUnit
 from longtail.training.settings import Training, Weighting
 
@@ -101,7 +102,7 @@ class Adaptive(_Section):
     weight_dropout: Fraction = 0.0
     bpe_sweep: Sweep | None = None
     checkpoint: Checkpoint = "last"
-    search: Annotated[Search, recipe(dict(PAPER_SEARCH["transformer"]))] = from_recipe()
+    search: Annotated[PresetSearch, recipe(dict(PAPER_SEARCH["transformer"]))] = from_recipe()
     metric: BleuMetric = "multi_bleu"
 
     @field_validator("systems")
@@ -174,7 +175,7 @@ class Bmtl(_Section):
     weighted: WeightedBmtl | None = None
     fine_tuning: Training = from_recipe()
     checkpoint: Checkpoint = "best"
-    search: Annotated[Search, recipe(dict(PAPER_SEARCH["cgru"]))] = from_recipe()
+    search: Annotated[PresetSearch, recipe(dict(PAPER_SEARCH["cgru"]))] = from_recipe()
     memt: Memt = Memt()
     metric: BleuMetric = "bleu"
 

@@ -16,10 +16,16 @@ class Sources:
     """Finds what a name stands for, and remembers what follows from using it."""
 
     def __init__(
-        self, experiment: Experiment, lookups: Lookups, rows: Mapping[str, list[str]], seeds: Any
+        self,
+        experiment: Experiment,
+        lookups: Lookups,
+        rows: Mapping[str, list[str]],
+        seeds: Any,
+        search: Any = None,
     ) -> None:
-        """`rows` holds each earlier system's rows, and `seeds` is the point's own key."""
+        """`rows` holds each earlier system's rows. `seeds` and `search` are the point's keys."""
         self._experiment, self._lookups, self._rows = experiment, lookups, rows
+        self._own_keys = {f"search.{key}" for key in search} if isinstance(search, dict) else set()
         self.first_seed = next(iter(names_in(seeds)), str(experiment.seeds[0]))
         self.seeds = experiment.seeds  # those that all the sources have
         self.awaits: list[str] = []  # the grids whose winners are among the sources
@@ -48,7 +54,10 @@ class Sources:
         ):
             raise ValueError(f"'{name}' is not one whole model")
         if len(rows) > 1 and set(rows) & set(self.awaits):
-            raise ValueError(f"each decoder of '{name}' has its own best point; name one point")
+            raise ValueError(
+                f"each decoder of '{name}' has its own best point; name one point, or if they "
+                "differ only in their 'search', give this system its own"
+            )
         return searches
 
     def _searches_of_folder(self, name: str) -> dict[str, PlannedSearch]:
@@ -80,7 +89,9 @@ class Sources:
         """Return the output that stands for a system, and note what this point then depends on."""
         experiment = self._experiment
         [winner, *others] = candidates = experiment.systems[row].candidates
-        if others:
+        varied = {key for point in experiment.systems[row].points.values() for key in point}
+        # If this point sets all that the grid varies, it is the same whichever candidate wins.
+        if others and not (varied and varied <= self._own_keys):
             winner = self._lookups.winner(experiment.name, row, candidates)
             self.awaits.append(row)
         self.awaits += experiment.awaits[winner]

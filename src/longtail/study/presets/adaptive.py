@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from longtail.study.experiment import Experiment
 from longtail.study.planning import add_systems
-from longtail.study.presets.keys import fine_tuning_keys, keys_of
+from longtail.study.presets.keys import fine_tuning_keys, keys_of, own_search_keys
 from longtail.study.schema import Adaptive, SystemName
 from longtail.subwords.settings import Bpe
 from longtail.training.settings import WeightForm
@@ -55,6 +55,7 @@ def _at_one_size(
         if name == CONTROL:
             training = fine_tuning_keys(section.fine_tuning, section.training)
             systems[control] = {"from": baseline, "training": training, "metric": section.metric}
+            systems[control] |= own_search_keys(section.search)
             continue
         keys = {"like": baseline if name == "sampler" else control, **_differences(section, name)}
         if seeds := section.systems[name].seeds:

@@ -4,7 +4,7 @@ from typing import Any
 
 from longtail.study.experiment import Experiment
 from longtail.study.planning import add_systems
-from longtail.study.presets.keys import fine_tuning_keys, keys_of
+from longtail.study.presets.keys import fine_tuning_keys, keys_of, own_search_keys
 from longtail.study.schema import Bmtl, Variant
 from longtail.subwords.settings import Bpe
 
@@ -86,7 +86,13 @@ def _weighted(section: Bmtl, name: str, variant: Variant) -> dict[str, dict[str,
     seeds = {"seeds": objective.pop("seeds")} if "seeds" in objective else {}
     training = fine_tuning_keys(section.fine_tuning, section.training)
     return {
-        f"{name}-ft": {"from": name, "training": training, **_loss_weights(variant), **seeds},
+        f"{name}-ft": {
+            "from": name,
+            "training": training,
+            **own_search_keys(section.search),
+            **_loss_weights(variant),
+            **seeds,
+        },
         f"{name}-weighted": {
             "like": f"{name}-ft",
             "objective": {"use": objective.pop("form"), **objective},

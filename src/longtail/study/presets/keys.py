@@ -3,11 +3,17 @@
 from typing import Any
 
 from longtail.settings import Settings
+from longtail.study.searches import PresetSearch
 from longtail.training.settings import ALTERNATIVES, Training
 
 
 def keys_of(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude_none=True)
+
+
+def own_search_keys(search: PresetSearch) -> dict[str, Any]:
+    """A fine-tuned system chooses its own length penalty. A fixed one it simply inherits."""
+    return {"search": keys_of(search)} if search.is_grid else {}
 
 
 def fine_tuning_keys(fine_tuning: Training, training: Training) -> dict[str, Any]:
