@@ -18,6 +18,8 @@ BENCHMARKS = [
     "cuda",
     "combination",
     "tokenising",
+    "scoring",
+    "page",
     "preparation",
     "idle",
 ]

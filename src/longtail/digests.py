@@ -87,7 +87,8 @@ def package_files() -> list[Path]:
     for folder, inner, names in os.walk(Path(__file__).parent):
         # A wheel carries the workflow in `pipeline`, which a checkout keeps elsewhere.
         inner[:] = sorted(set(inner) - {"__pycache__", "pipeline"})
-        sources = (name for name in sorted(names) if name.endswith((".py", ".yaml", ".jinja")))
+        kinds = (".py", ".yaml", ".jinja", ".js", ".css")
+        sources = (name for name in sorted(names) if name.endswith(kinds))
         found += [Path(folder, name) for name in sources if not name.startswith(".")]
     return found
 

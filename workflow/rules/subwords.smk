@@ -7,7 +7,7 @@ rule subwords:
         layout.logs / "subwords/{corpus}/{vocabulary}.log",
     conda:
         ENVIRONMENT
-    threads: max(1, CORES // sum(len(e.vocabularies) for e in plan.experiments.values()))
+    threads: max(1, CORES // max(1, sum(len(e.vocabularies) for e in plan.experiments.values())))
     params:
         job=json_of("subwords"),
     message:

@@ -51,11 +51,12 @@ def study_json(study: Study) -> str:
 
 
 class ScoresJob(Job):
-    PLACES = ("measurements", "models", "corpora", "study", "metrics")
+    PLACES = ("measurements", "models", "corpora", "translations", "study", "metrics")
 
     measurements: list[Path]
     models: list[Path]
     corpora: list[Path]  # as raw text, as words and as subwords
+    translations: list[Path]
     study: str  # its hash
     metrics: list[dict[str, NamedMethod]]
 
@@ -68,17 +69,24 @@ class ScoresJob(Job):
             corpora += [folder for folder in words if folder not in corpora]
             if ranking := experiment.rarity_vocabulary:
                 corpora.append(layout.subwords(name, ranking.name))
+        translations = [
+            layout.translations(name, producer, seed)
+            for name, experiment in plan.experiments.items()
+            for producer, seeds in experiment.producers.items()
+            for seed in seeds
+        ]
         return cls(
             measurements=[layout.measurements(*run) for run in plan.outputs],
             models=[layout.model(*run) for run in plan.trainings],
             corpora=corpora,
+            translations=translations,
             study=text_digest(study_json(plan.study)),
             metrics=[experiment.metrics for experiment in plan.experiments.values()],
         )
 
     @property
     def inputs(self) -> list[Path]:
-        return [*self.measurements, *self.models, *self.corpora]
+        return [*self.measurements, *self.models, *self.corpora, *self.translations]
 
     @property
     def reads(self) -> Reads:
@@ -87,6 +95,7 @@ class ScoresJob(Job):
             "measurements": self.measurements,
             "training records": records,
             "corpus": files_in(self.corpora),
+            "translations": files_in(self.translations),
         } | {role: files for own in self.metrics for role, files in files_of_metrics(own).items()}
 
     @property
