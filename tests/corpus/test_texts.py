@@ -30,6 +30,7 @@ LINES = ["Don &apos;t , Tom .", "", '"Nein", sagte sie.', "Ende"]
 XML_LINES = [line.replace("&", "&amp;") for line in LINES]
 SAVERS = {
     "plain": lambda: saved("a", "\n".join(LINES)),
+    "polish": lambda: saved("a.po", "\n".join(LINES)),
     "sgml": lambda: saved("a", f'<tstset><doc docid="d">{segments(XML_LINES)}</doc></tstset>'),
     "bare sgml": lambda: saved("a", f'<DOC docid="d">\n{segments(XML_LINES)}</DOC>'),
     "wmt": lambda: saved("a", wmt(('id="d"', {'hyp lang="de" system="S"': XML_LINES}))),

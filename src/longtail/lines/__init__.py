@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -91,7 +91,7 @@ def tidy_rows(rows: Iterable[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
         if not any(row := tuple(map(tidy, lines))):
             blank_rows += 1
             continue
-        yield from [("",) * len(row)] * blank_rows
+        yield from repeat(("",) * len(row), blank_rows)
         blank_rows = 0
         yield row
 

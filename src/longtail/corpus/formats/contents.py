@@ -50,7 +50,7 @@ def columns_by_contents(
     if len(filled) < count:
         return list(range(count))
     data = [column for column in filled if _is_nearly_all_data(list(filter(None, columns[column])))]
-    if len(filled) == count and len(data) in (0, count):
+    if filled == list(range(count)) and len(data) in (0, count):
         return filled
     texts = text_columns(body)
     if len(texts) < count:

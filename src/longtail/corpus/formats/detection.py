@@ -11,10 +11,10 @@ from longtail.lines.packed import format_suffix
 _BY_SUFFIX = {
     ".json": "json", ".jsonl": "json", ".ndjson": "json",
     ".parquet": "parquet", ".xlsx": "xlsx", ".xlsm": "xlsx", ".tmx": "tmx",
-    ".po": "gettext", ".mo": "gettext",
 }  # fmt: skip
 _DELIMITED = (".tsv", ".csv", ".tab")
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+_MO_MARKS = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
 _HEAD_BYTES = 65_536
 
 _DECLARATION = re.compile(r"<\?xml\s+version[^<>]*\?>\s*<")
@@ -38,6 +38,9 @@ def format_of(path: Path) -> str:
     text = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
     if form := _BY_SUFFIX.get(suffix) or _markup_format(text):
         return form
+    is_catalogue = head.startswith(_MO_MARKS) or re.search('(?m)^msgid "', text)
+    if suffix in (".po", ".mo") and is_catalogue:  # people also use these suffixes for languages
+        return "gettext"
     if _is_json_lines(text, is_whole=len(head) < _HEAD_BYTES):
         return "json"
     return "delimited" if suffix in _DELIMITED else "lines"

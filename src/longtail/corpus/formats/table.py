@@ -1,7 +1,7 @@
 """Reads the pairs, or one side, of a table in any format."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import repeat
 from pathlib import Path
 
 from longtail.corpus.formats import ColumnsError, Key, Record, Row, Table, Text, Wanted
@@ -74,19 +74,27 @@ def _laid_out(
 
     Blank rows are left out, except where they are the empty lines of a single text.
     """
-    read: list[Record] = []
     head: list[Record] = []
+    gaps = [0]  # the number of blank rows before each of those in `head`, and after the last
     for record in table.records:
-        read.append(record)
-        if any(record[1]):
-            head.append(record)
+        if not any(record[1]):
+            gaps[-1] += 1
+            continue
+        head.append(record)
+        gaps.append(0)
         if len(head) == _SAMPLE_ROWS:
             break
-    if not head:
-        return Layout(0, list(range(len(sides)))), iter(read if len(sides) == 1 else [])
-    layout = find_layout(table, head, sides, chosen, header)
-    start = read.index(head[layout.start - 1]) + 1 if layout.start else 0
-    records = chain(islice(read, start, None), table.records)
+    layout = Layout(0, list(range(len(sides))))
+    if head:
+        layout = find_layout(table, head, sides, chosen, header)
+
+    def from_the_start() -> Iterator[Record]:
+        for place in range(layout.start, len(gaps)):
+            yield from repeat((0, []), gaps[place])
+            yield from head[place : place + 1]
+        yield from table.records
+
+    records = from_the_start()
     is_one_column = all(sum(map(bool, cells)) == 1 for _, cells in head)
     if len(sides) == 1 and (is_one_column or table.has_fields):
         return layout, records
