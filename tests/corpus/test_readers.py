@@ -6,6 +6,7 @@ import lzma
 import tarfile
 import unicodedata
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -145,6 +146,7 @@ def test_files_that_slipped_apart_are_refused_though_their_counts_agree():
         rows(source="s", target="t")
 
 
+processor = cache(TextProcessor)  # slow to build
 AWKWARD = st.sampled_from('\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029\ufeff"<&\t ')
 LINES = st.text(AWKWARD | st.characters(codec="utf-8", exclude_characters="\n\0"), max_size=20)
 
@@ -160,6 +162,6 @@ def test_no_text_shifts_one_side_against_the_other(pairs):
     found = rows(source="s", target="t", escaped=False)
     assert found == [tuple(map(tidy, pair)) for pair in numbered]
     for side, language in enumerate(("de", "zh")):
-        write_lines(Path("words"), (TextProcessor(language).prepare(row[side]) for row in found))
+        write_lines(Path("words"), (processor(language).prepare(row[side]) for row in found))
         firsts = [line.split()[0] for line in read_lines(Path("words"))]
         assert firsts == [pair[side].split()[0] for pair in numbered]
