@@ -66,7 +66,7 @@ def test_init_writes_a_study_that_loads_and_never_overwrites(tmp_path):
         ("score --lang en --ref gone hyp", "gone: No such file or directory"),
         (
             "score --lang German --ref ref hyp",
-            "--lang: 'German' is not a language code such as en or de",
+            "--lang: 'German' is not a language code such as en or de, deu_Latn or pt-BR",
         ),
         ("read --langs en ref", "--langs: 'en' is not a language pair such as en-de"),
         ("weights -T 0 ref", "-T: Input should be greater than 0"),

@@ -12,7 +12,7 @@ from longtail.corpus.parts import (
     TrainingPart,
     Wheels,
 )
-from longtail.languages import LanguagePair
+from longtail.languages import LanguagePair, base_language
 from longtail.settings import Count, Name, OneOrMore, Settings
 
 Casing = Literal["truecase", "lowercase", "keep"]
@@ -45,7 +45,7 @@ class Corpus(Settings):
         if taken := {name.lower() for name in self.test} & {"train", "dev", POOLED}:
             raise ValueError(f"a test set cannot be named '{taken.pop()}'")
         catalogues = any(isinstance(part, Wheels | GettextFile) for part in self.parts)
-        if catalogues and self.languages[0] != "en":
+        if catalogues and base_language(self.languages[0]) != "en":
             raise ValueError("gettext catalogues translate from English: the source must be en")
         _ = self.downloads  # refuses an unknown test set
         return self

@@ -5,6 +5,7 @@ import re
 import struct
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from babel.messages.catalog import Message
@@ -80,7 +81,8 @@ def _rows(content: bytes, compiled: bool, strict: bool) -> Iterator[Row]:
     # Babel refuses the template's date, which some catalogues keep. A .mo holds offsets, so the
     # stand-in has the same length.
     dated = io.BytesIO(_UNSET_DATE.sub(lambda match: _ANY_DATE.rjust(len(match[0])), content))
-    messages = read_mo(dated) if compiled else read_po(dated, abort_invalid=strict)
+    with redirect_stdout(io.StringIO()):  # Babel prints a warning for each surplus plural
+        messages = read_mo(dated) if compiled else read_po(dated, abort_invalid=strict)
     rows = (_row(message) for message in messages if message.id and not message.fuzzy)
     return (row for row in rows if row[1])
 

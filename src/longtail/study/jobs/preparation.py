@@ -1,16 +1,23 @@
 """The jobs that take a corpus from its files to encoded subwords."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from longtail.corpus.files import raw_text
-from longtail.corpus.parts import Download, TrainingPart
+from longtail.corpus.parts import Download, Part, TablePart, TmxFile, TrainingPart
 from longtail.corpus.settings import Casing, Cleaning, Corpus
 from longtail.lines import outer_file
 from longtail.provenance import files_in
 from longtail.settings import SIDES, Side
 from longtail.study.jobs.data import vocabulary_folders
-from longtail.study.jobs.job import Job, Reads, choices_for, segmenting_version, set_names
+from longtail.study.jobs.job import (
+    Job,
+    Reads,
+    choices_for,
+    segmenting_version,
+    set_names,
+)
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
 from longtail.subwords.vocabulary import VOCABULARY_FILE
@@ -50,7 +57,7 @@ class CorpusJob(Job):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | segmenting_version(*self.corpus.languages)
+        return super().settings | _corpus_versions(self.corpus.parts, self.corpus.languages)
 
 
 class TextJob(Job):
@@ -177,11 +184,8 @@ class EncodeJob(Job):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return (
-            super().settings
-            | {"decoders": list(self.targets)}
-            | segmenting_version(*self.languages)
-        )
+        versions = _corpus_versions(self.parts, self.languages) if self.parts else {}
+        return super().settings | {"decoders": list(self.targets)} | versions
 
     @property
     def _files(self) -> list[Path]:
@@ -189,3 +193,10 @@ class EncodeJob(Job):
         given = [outer_file(file.path) for part in parts for file in part.files if file.path]
         downloads = (own for part in parts for own in part.downloads(self.languages))
         return [*given, *(self.downloads / download.cached for download in downloads)]
+
+
+def _corpus_versions(parts: Sequence[Part], languages: tuple[str, str]) -> dict[str, int]:
+    """Return the versions of the code that reads and cleans these parts."""
+    paths = [file.locate(Path()) for part in parts for file in part.files]
+    has_tables = any(isinstance(part, TablePart | TmxFile) for part in parts)
+    return reading_version(paths, has_tables) | segmenting_version(*languages)

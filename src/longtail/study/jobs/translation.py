@@ -16,7 +16,14 @@ from longtail.models.files import model_files
 from longtail.provenance import files_in
 from longtail.study.experiment import Member, StoredVocabulary
 from longtail.study.jobs.data import data_folders, encoded_files
-from longtail.study.jobs.job import Job, Reads, choices_for, segmenting_version, set_names
+from longtail.study.jobs.job import (
+    Job,
+    Reads,
+    choices_for,
+    reading_version,
+    segmenting_version,
+    set_names,
+)
 from longtail.study.layout import Seed, fill_in, translation_file
 from longtail.study.plan import Plan
 
@@ -119,6 +126,10 @@ class OutsideJob(Job):
         return {"source text": sources} | {
             f"file {p}": [outer_file(p)] for p in self.files.values()
         }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | reading_version(self.files.values())
 
     def check_files(self) -> None:
         for name, path in self.files.items():
