@@ -10,6 +10,7 @@ from snakemake.utils import min_version
 gc.freeze()
 
 from longtail.running.engine import decide_by_fingerprints
+from longtail.running.listener import listen
 from longtail.running.session import Session
 
 min_version("9.27")
@@ -21,6 +22,7 @@ session = Session(
 )
 plan, layout = session.plan, session.plan.layout
 decide_by_fingerprints(workflow, session)
+listen(workflow, session.view)
 
 
 include: "workflow/rules/common.smk"

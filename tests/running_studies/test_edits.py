@@ -25,7 +25,7 @@ def rerun(study, *arguments):
     """Run Snakemake, and return the models that it started a training job for."""
     result = snakemake(study, *arguments, cores=1)
     assert result.returncode == 0, result.stderr
-    return sorted(re.findall(r"^Job \d+: Training (\S+)", result.stderr, re.M))
+    return sorted(re.findall(r"^\[.*\] Training (\S+)", result.stderr, re.M))
 
 
 def baseline_log():

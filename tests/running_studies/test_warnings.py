@@ -17,7 +17,7 @@ def test_old_and_new_warnings_come_before_training_and_again_at_the_end(study):
     edit(study, systems={"table": table | {"objective": {"use": "weights", "file": "w.tsv"}}})
     result = snakemake(study, RESULTS / "models/toy/table/seed1")
     assert result.returncode == 0, result.stderr
-    before, after = result.stderr.split("Training table", 1)
+    before, after = result.stderr.split("] Training table", 1)
     for part in (before, after):
         assert part.count(f"warning: low ceiling ({RESULTS}/logs/text/toy/target.log)\n") == 1
         assert part.count("of its 3 tokens") == 1

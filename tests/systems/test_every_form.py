@@ -255,7 +255,7 @@ def test_snakemake_runs_it_and_builds_on_the_winner_of_a_grid(study):
     assert "the vocabulary lacks 1 of its 3 tokens" in result.stderr
     assert "warning: next (toy) will end after 2 updates, inside its warm-up" in result.stderr
     # The second point is `base` under another name, so it is found and not trained.
-    assert re.findall(r"^Job \d+: Training (\S+)", result.stderr, re.M) == ["sized-width2", "next"]
+    assert re.findall(r"^\[.*\] Training (\S+)", result.stderr, re.M) == ["sized-width2", "next"]
     assert json.loads((model("next") / "model.json").read_text())["architecture"]["width"] == 32
     assert lines_of("again") == lines_of("base")
     assert "Nothing to be done" in snakemake(study).stderr

@@ -23,10 +23,15 @@ def study(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def printed(study):
+def first_run(study):
     result = snakemake(study)
     assert result.returncode == 0, result.stderr
-    return result.stdout
+    return result
+
+
+@pytest.fixture(scope="module")
+def printed(first_run):
+    return first_run.stdout
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +101,18 @@ def test_tables_report_and_headline_show_the_stored_scores(results, scores, prin
         assert f"<td>{escape(cell)}</td>" in page
     assert re.search(rf"baseline +{scores['baseline', 'pooled', 'all', 'bleu']:.2f}", printed)
     assert printed.endswith("Report: results/tiny/report.html\n")
+
+
+def test_a_piped_run_says_little_and_its_log_says_all(study, first_run):
+    said = first_run.stderr
+    [jobs] = re.findall(r"^tiny: (\d+) jobs to run$", said, re.M)
+    assert f"Finished {jobs} jobs in" in said
+    assert len(re.findall(r"\] Training .*; log: ", said)) == said.count("] Trained ") == 7
+    assert len(re.findall(r"^(?!.* done, \d+ running).", said, re.M)) < 35
+    assert "\x1b" not in said
+    [log] = re.findall(r"^Snakemake's full output: (.*)", said, re.M)
+    full = (study.parent / log).read_text(encoding="utf-8")
+    assert full.count("Finished jobid") == int(jobs) + 2  # `prepared` and `all` do no work
 
 
 def test_the_commands_agree_with_the_workflow(study, results, scores):

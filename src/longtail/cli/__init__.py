@@ -1,7 +1,9 @@
 """The `longtail` command. Each command imports what it needs, so light ones start quickly."""
 
 import logging
+import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -37,6 +39,30 @@ for command in (
 ):
     app.command()(command)
 app.command(hidden=True)(studies.step)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"longtail {version('longtail')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    if context.invoked_subcommand == "step":
+        # A step's log is its standard error. What a library or a user's method prints belongs
+        # there too, and not in the middle of the run's display.
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A live line for each running training, under Snakemake's own messages.
+"""Progress that is redrawn in place, under the messages of a run.
 
 Trainers write their progress to files and one process draws it, so parallel jobs do not fight
 over the terminal, and jobs on other machines show too.
@@ -6,10 +6,10 @@ over the terminal, and jobs on other machines show too.
 
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -32,9 +32,14 @@ def progress_table(plan: Plan) -> Table:
     return table
 
 
-@contextmanager
-def show_progress(plan: Plan) -> Iterator[None]:
+def show_progress(plan: Plan) -> AbstractContextManager[None]:
     """Draw the progress table on standard error until the block ends."""
+    return shown_live(lambda: progress_table(plan))
+
+
+@contextmanager
+def shown_live(draw: Callable[[], RenderableType]) -> Iterator[None]:
+    """Show what `draw` returns on standard error, afresh each second, until the block ends."""
     terminal = sys.stderr
     handlers = [
         handler
@@ -42,8 +47,8 @@ def show_progress(plan: Plan) -> Iterator[None]:
         if isinstance(handler, logging.StreamHandler) and handler.stream is terminal
     ]
     live = Live(
-        console=Console(file=terminal),
-        get_renderable=lambda: progress_table(plan),
+        console=Console(file=terminal, soft_wrap=True),  # so that a long path can be copied
+        get_renderable=draw,
         refresh_per_second=1,
         transient=True,
         redirect_stdout=False,

@@ -13,6 +13,7 @@ import snakemake.workflow
 from snakemake.dag import DAG
 from snakemake.jobs import Reason
 
+from longtail.running.board import Entry
 from longtail.running.forecast import Forecast, describe
 from longtail.running.session import Session, plain_errors
 from longtail.running.tasks import Task
@@ -134,6 +135,20 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
             with plain_errors():
                 self._session.prepare(list(self._tasks.values()), self._forecast, forced)
             self._undecided = set(scheduled)
+            self._fill_board()
+
+    def _fill_board(self) -> None:
+        board = self._session.view.board
+        board.is_on_cluster = not self.workflow.local_exec
+        board.forecast = describe(self._outlooks(), is_brief=True)
+        for job in (job for level in self.toposorted(self._needrun) for job in level):
+            if job.rule.norun:  # `all` and `prepared` do no work
+                continue
+            task = self._tasks.get(job)
+            entry = Entry(job.rule.name, task, "spared" if job in self._unlikely else "waiting")
+            if task and (start := self._forecast[task].start):
+                entry.record = start.record
+            board.entries[self.jobid(job)] = entry
 
     @property
     def ready_jobs(self) -> set[SnakemakeJob]:
@@ -164,6 +179,7 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         self._ready_jobs.remove(job)
         self._needrun.remove(job)
         self._len -= 1
+        self._session.view.board.entries[self.jobid(job)].state = "spared"
         waiting = self._needrun.intersection(self.depending[job])
         for other in waiting:
             self._n_until_ready[other] -= 1
@@ -178,6 +194,9 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
         self._needrun: set[SnakemakeJob] = scheduled - self._unlikely
         table, counts = super().stats()
         self._needrun = scheduled
+        return f"{table}\n{describe(self._outlooks())}\n", counts
+
+    def _outlooks(self) -> Forecast:
+        """Return the forecast without the jobs that --until or --omit-from have removed."""
         in_graph = {task for job, task in self._tasks.items() if job in self._dependencies}
-        outlooks = {task: own for task, own in self._forecast.items() if task in in_graph}
-        return f"{table}\n{describe(outlooks)}\n", counts
+        return {task: own for task, own in self._forecast.items() if task in in_graph}

@@ -108,8 +108,11 @@ def _likely_start(task: Task, job: TrainJob, pending: Forecast) -> Start:
     return Start("nothing", "starts from nothing")
 
 
-def describe(found: Mapping[Task, Outlook]) -> str:
-    """List each training, and the other jobs by step and reason."""
+def describe(found: Mapping[Task, Outlook], is_brief: bool = False) -> str:
+    """List each training, and the other jobs by step and reason.
+
+    In brief, the steps that have the same reason share a line.
+    """
     trainings, groups = [], Counter[tuple[str, str]]()
     for task, outlook in found.items():
         is_new = not task.output.exists() and task.step not in ("scores", "report")
@@ -124,6 +127,11 @@ def describe(found: Mapping[Task, Outlook]) -> str:
         elif outlook.kind == "follows":
             groups[task.step, "an input will be remade; skipped if it comes out the same"] += 1
     others = [f"  {step} ({count}): {reason}" for (step, reason), count in groups.items()]
+    if is_brief:
+        steps: dict[str, list[str]] = {}
+        for (step, reason), count in groups.items():
+            steps.setdefault(reason, []).append(f"{step} ({count})")
+        others = [f"  {', '.join(own)}: {reason}" for reason, own in steps.items()]
     if checked := sum(o.kind == "checked" and t.step != "train" for t, o in found.items()):
         others.append(f"  {checked} more only if a restored input comes out changed")
     sections = {"Models:": trainings, "Other jobs:": others}

@@ -5,8 +5,9 @@ import os
 import sys
 import sysconfig
 import time
+import traceback
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,10 @@ from longtail.methods.user_code import errors_at_users_line
 from longtail.running.forecast import Forecast, forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
-from longtail.running.logs import read_log, warnings_in
+from longtail.running.logs import warnings_in
 from longtail.running.started import record_start
 from longtail.running.tasks import Task, follow_choices, study_json, tasks_of
+from longtail.running.view import View
 from longtail.steps.resources import OPTIONS_VARIABLE, Resources
 from longtail.steps.running import run_step
 from longtail.study.loading import load_study
@@ -52,7 +54,8 @@ class Session:
         # Rules call `longtail`, which must be found even if this environment is not activated.
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         self._files, self._overrides = list(files), dict(overrides)
-        self._started, self._display, self._lock = time.time(), ExitStack(), ExitStack()
+        self._started, self._lock = time.time(), ExitStack()
+        self.view = View(self.plan)
         self._preparation_logs: list[Path] = []
 
     @cached_property
@@ -138,13 +141,10 @@ class Session:
 
     def start(self) -> None:
         record_start(self.plan, self._files, self._overrides)
-        if sys.stderr.isatty():
-            from longtail.reporting.live import show_progress
-
-            self._display.enter_context(show_progress(self.plan))
+        self.view.open()
 
     def succeed(self) -> None:
-        self._display.close()
+        self.view.succeed()
         for warning in warnings_in([*self._preparation_logs, *self._new_logs()]):
             print(warning, file=sys.stderr)
         if self._is_new(report := self.plan.layout.report):
@@ -160,17 +160,10 @@ class Session:
             print(f"\n{headline(results).plain()}")
             if (verdicts := verdicts_table(results, own_only=True)).rows:
                 print(f"\n{verdicts.plain()}")
-            print(f"\nReport: {report}")
+            print(f"\nReport: {report}", flush=True)
 
     def fail(self) -> None:
-        """Repeat the failed steps' own messages, last of all."""
-        self._display.close()
-        for log in self._new_logs():
-            text = "\n" + read_log(log)
-            for marker in ("\nerror: ", "\nTraceback "):
-                if marker in text:
-                    print(f"\n{log}:{text[text.index(marker) :]}", end="", file=sys.stderr)
-                    break
+        self.view.fail()
 
     def _new_logs(self) -> Iterator[Path]:
         return filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log")))
@@ -181,10 +174,18 @@ class Session:
 
 @contextmanager
 def errors_logged_to(log: str) -> Iterator[None]:
-    """End a script as a step ends: with a plain message in its log, which `fail` repeats."""
-    try:
-        with errors_at_users_line():
-            yield
-    except LongtailError as error:
-        Path(log).write_text(f"error: {error}\n", encoding="utf-8")
-        sys.exit(1)
+    """Run a script as a step is run: all that it says goes to its log, and a fault ends it."""
+    with (
+        Path(log).open("w", encoding="utf-8", buffering=1) as stream,
+        redirect_stdout(stream),
+        redirect_stderr(stream),
+    ):
+        try:
+            with errors_at_users_line():
+                yield
+        except (LongtailError, OSError) as error:
+            print(f"error: {error}")
+            sys.exit(1)
+        except Exception:
+            traceback.print_exc()
+            sys.exit(1)

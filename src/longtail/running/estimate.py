@@ -1,0 +1,107 @@
+"""How long the trainings of a run will still take, from the rates that they have measured."""
+
+import heapq
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+from longtail.running.board import Board, Entry
+from longtail.running.tasks import Task
+from longtail.study.jobs import TrainJob
+from longtail.training.records import Progress
+
+_SECONDS_TO_MEASURE = 10  # the first updates are slow, while kernels load and caches fill
+
+
+class Estimate(NamedTuple):
+    bound: Literal["about", "at least", "at most"]
+    seconds: float
+
+    def __str__(self) -> str:
+        minutes = max(1, round(self.seconds / 60))
+        time = f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+        return f"{self.bound} {time}"
+
+
+class _Rate(NamedTuple):
+    seconds_per_update: float
+    updates_per_epoch: int | None
+
+
+def training_time_left(board: Board) -> Estimate | None:
+    """Play out the remaining trainings. Return None while that would be a guess.
+
+    A training that has measured nothing yet takes the rate of one with the same data, model and
+    batches. Where there is none, or a cluster's queue has a say, the result is a lower bound.
+    """
+    running = [entry for entry in board.with_state("running") if entry.training]
+    waiting = [entry for entry in board.with_state("waiting") if entry.training]
+    has_failed = bool(board.with_state("failed"))  # then those that wait may never start
+    pending = running if has_failed else running + waiting
+    progress = {entry: entry.progress() for entry in pending}
+    rates: dict[Hashable, _Rate] = {}
+    for entry in board.with_state("done", "running"):
+        if entry.training and (rate := _rate(entry, progress.get(entry))):
+            rates[_shape(entry.training)] = rate
+    seconds = {entry: _seconds_left(entry, progress[entry], rates) for entry in pending}
+    if not any(seconds.values()):
+        return None
+
+    may_queue = board.is_on_cluster and not all(progress.values())
+    may_be_later = may_queue or None in seconds.values() or (has_failed and bool(waiting))
+    may_be_sooner = any(entry.training and entry.training.training.patience for entry in pending)
+    at_once = len(pending) if board.is_on_cluster else board.most_trainings_at_once
+    end = _last_end(seconds, at_once)
+    if may_be_later:
+        return None if may_be_sooner else Estimate("at least", end)
+    return Estimate("at most" if may_be_sooner else "about", end)
+
+
+def has_measured_its_rate(progress: Progress) -> bool:
+    """Tell whether a training has run for long enough that its time left means something."""
+    to_go = progress.total_steps - progress.step
+    return to_go > 0 and progress.seconds_left / to_go * progress.step >= _SECONDS_TO_MEASURE
+
+
+def _shape(job: TrainJob) -> Hashable:
+    """Return what decides how long one update takes."""
+    batches = job.training.batch_tokens, job.training.batch_sentences, job.training.accumulate
+    data = job.source, *job.targets.values(), job.selection
+    return job.architecture.model_dump_json(), data, batches, job.training.precision
+
+
+def _rate(entry: Entry, progress: Progress | None) -> _Rate | None:
+    if entry.state == "done" and (record := entry.record) and record.step:
+        return _Rate(record.seconds / record.step, record.updates_per_epoch or None)
+    if not (entry.training and progress and has_measured_its_rate(progress)):
+        return None
+    per_update = progress.seconds_left / (progress.total_steps - progress.step)
+    epochs = entry.training.training.epochs
+    return _Rate(per_update, progress.total_steps // epochs if epochs else None)
+
+
+def _seconds_left(
+    entry: Entry, progress: Progress | None, rates: dict[Hashable, _Rate]
+) -> float | None:
+    assert entry.training
+    if progress and progress.step == progress.total_steps:
+        return 0.0
+    if not (rate := _rate(entry, progress) or rates.get(_shape(entry.training))):
+        return None
+    if progress:
+        return rate.seconds_per_update * (progress.total_steps - progress.step)
+    budget = entry.training.training
+    updates = budget.steps or (budget.epochs or 0) * (rate.updates_per_epoch or 0)
+    made = entry.record.step if entry.record else 0
+    return rate.seconds_per_update * max(0, updates - made) if updates else None
+
+
+def _last_end(seconds: dict[Entry, float | None], at_once: int) -> float:
+    """Give each training the first free place, once the model that it starts from has ended."""
+    free_at = [0.0] * at_once
+    ends: dict[Task, float] = {}
+    for entry, own in seconds.items():
+        assert entry.task
+        start = max([heapq.heappop(free_at), *(ends.get(task, 0.0) for task in entry.task.needs)])
+        ends[entry.task] = start + (own or 0.0)
+        heapq.heappush(free_at, ends[entry.task])
+    return max(ends.values())

@@ -1,0 +1,47 @@
+"""The cause of a failure, from the words that Snakemake and its Slurm executor use."""
+
+import pytest
+
+from longtail.running.failures import Failure, describe_failures
+
+CRASH = 'step 1\nTraceback (most recent call last):\n  File "a.py", line 1\n    f()\nKeyError: 3\n'
+CHAINED = f"{CRASH}\nDuring handling...\n\n{CRASH.replace('KeyError', 'OSError')}"
+KILLED = "killed by SIGKILL, which usually means that memory ran out"
+
+
+def slurm(status):
+    return f"SLURM-job '42' failed, SLURM status is: '{status}'. Reason: Unknown."
+
+
+@pytest.mark.parametrize(
+    ("logs", "report", "cause"),
+    [
+        (["step 1\nerror: diverged\n  at 7\n"], "non-zero exit status 1.", "diverged\n  at 7"),
+        ([CRASH], "non-zero exit status 1.", "KeyError: 3"),
+        ([CHAINED], "non-zero exit status 1.", "OSError: 3"),
+        (["step 1\n"], "returned non-zero exit status 137.", KILLED),
+        (["step 1\n"], "died with <Signals.SIGKILL: 9>.", KILLED),
+        ([""], "died with <Signals.SIGSEGV: 11>.", "killed by SIGSEGV"),
+        ([""], "non-zero exit status 3.", "it ended with exit status 3, and logged no error"),
+        (["step 1\n", ""], slurm("TIMEOUT"), "Slurm job 42 reached its time limit; raise its"),
+        (["step 1\n", ""], slurm("OUT_OF_MEMORY"), "Slurm job 42 ran out of memory; raise its"),
+        (["error: diverged\n", ""], slurm("FAILED"), "diverged"),
+        (["", "died with <Signals.SIGKILL: 9>."], slurm("FAILED"), KILLED),
+        ([], "SLURM sbatch failed. No such partition", "SLURM sbatch failed. No such partition"),
+    ],
+)
+def test_the_cause_is_found(tmp_path, logs, report, cause):
+    paths = [tmp_path / f"{number}.log" for number in range(len(logs))]
+    for path, text in zip(paths, logs, strict=True):
+        path.write_text(text)
+    assert Failure("Training", paths, report).cause().startswith(cause)
+
+
+def test_jobs_with_one_cause_share_a_short_paragraph(tmp_path):
+    logs = [tmp_path / f"{seed}.log" for seed in range(50)]
+    for log in logs:
+        log.write_text("error: no such device\n" + "detail\n" * 1000)
+    [paragraph] = describe_failures(Failure(f"Seed {log.stem}", [log], "") for log in logs)
+    first, cause, *details, last = paragraph.splitlines()
+    assert first == "Failed: Seed 0, and 49 more for the same cause"
+    assert (cause, len(details), last) == ("error: no such device", 19, f"Log: {logs[0]}")
