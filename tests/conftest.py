@@ -6,6 +6,7 @@ import torch
 from generated import ARCHITECTURES
 from hypothesis import settings
 from running import watch_trainings
+from small_study import copy_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -30,3 +31,11 @@ def public_data():
 def trainings(monkeypatch):
     """The fingerprint and first update of each training that this process makes updates for."""
     return watch_trainings(monkeypatch)
+
+
+@pytest.fixture
+def study(original, tmp_path, monkeypatch):
+    """A copy to edit, in the current folder, of the study that the fixture `original` has run."""
+    copy = copy_study(original, tmp_path / "étude")
+    monkeypatch.chdir(copy.parent)
+    return copy

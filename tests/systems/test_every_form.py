@@ -12,7 +12,7 @@ from own_study import write_own_study
 from running import longtail as command
 from running import snakemake
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
-from small_study import RESULTS, copy_study, edit, plan_of, replace_unnoticed, run
+from small_study import RESULTS, edit, plan_of, replace_unnoticed, run
 
 import longtail
 from longtail.errors import LongtailError
@@ -24,17 +24,10 @@ SYSTEMS = "base wide control medical table idea greedy pair merged theirs".split
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def original(tmp_path_factory):
     study = write_own_study(tmp_path_factory.mktemp("own"))
     run(study, until=None)
     return study
-
-
-@pytest.fixture
-def study(finished, tmp_path, monkeypatch):
-    copy = copy_study(finished, tmp_path / "copy")
-    monkeypatch.chdir(copy.parent)
-    return copy
 
 
 def scores(system, name="news"):
