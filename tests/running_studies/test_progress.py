@@ -57,7 +57,7 @@ def test_a_finished_training_gives_its_rate_and_saved_updates_are_not_counted(bo
     baseline, resumed, _ = board.entries.values()
     baseline.state = "done"
     baseline.record = TrainingRecord(parameters=1, step=1000, seconds=9000, updates_per_epoch=50)
-    resumed.record = TrainingRecord(parameters=1, step=70)
+    resumed.updates_made = 70
     assert training_time_left(board) == ("about", 9 * (180 + 250))
     assert "about 1 h 4 min of training to go" in summary(board)
 

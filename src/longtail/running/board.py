@@ -38,7 +38,8 @@ class Entry:
     started_at: float = 0.0  # by time.monotonic
     slurm_id: str | None = None
     failure: Failure | None = None
-    record: TrainingRecord | None = None  # of a training: what it goes on from, or ended with
+    updates_made: int = 0  # by a training, in an earlier run or attempt
+    record: TrainingRecord | None = None  # of a training that is done
 
     @property
     def training(self) -> TrainJob | None:

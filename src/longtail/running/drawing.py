@@ -39,7 +39,7 @@ def draw(board: Board, elapsed: float, columns: int, lines: int) -> RenderableTy
     times = f"{_clock(elapsed)} so far"
     if estimate := training_time_left(board):
         times += f", and {estimate} of training to go"
-    return Group("", stages, Text(times, "bold"), *(["", *rows] if rows else []))
+    return Group("", stages, Text(times, "bold"), "", *rows)
 
 
 def _row(entry: Entry, columns: int) -> Text:

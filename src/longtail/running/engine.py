@@ -146,8 +146,8 @@ class FingerprintGraph(DAG):  # type: ignore[misc]
                 continue
             task = self._tasks.get(job)
             entry = Entry(job.rule.name, task, "spared" if job in self._unlikely else "waiting")
-            if task and (start := self._forecast[task].start):
-                entry.record = start.record
+            if task and (start := self._forecast[task].start) and start.record:
+                entry.updates_made = start.record.step
             board.entries[self.jobid(job)] = entry
 
     @property

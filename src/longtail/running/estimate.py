@@ -70,7 +70,7 @@ def _shape(job: TrainJob) -> Hashable:
 
 
 def _rate(entry: Entry, progress: Progress | None) -> _Rate | None:
-    if entry.state == "done" and (record := entry.record) and record.step:
+    if (record := entry.record) and record.step:
         return _Rate(record.seconds / record.step, record.updates_per_epoch or None)
     if not (entry.training and progress and has_measured_its_rate(progress)):
         return None
@@ -91,8 +91,7 @@ def _seconds_left(
         return rate.seconds_per_update * (progress.total_steps - progress.step)
     budget = entry.training.training
     updates = budget.steps or (budget.epochs or 0) * (rate.updates_per_epoch or 0)
-    made = entry.record.step if entry.record else 0
-    return rate.seconds_per_update * max(0, updates - made) if updates else None
+    return rate.seconds_per_update * max(0, updates - entry.updates_made) if updates else None
 
 
 def _last_end(seconds: dict[Entry, float | None], at_once: int) -> float:

@@ -14,8 +14,8 @@ _EXCEPTION = re.compile(r"^Traceback .*\n(?:[ \t].*\n)+", re.MULTILINE)
 _ENDING = re.compile(r"died with <Signals\.\w+: (\d+)>|non-zero exit status (\d+)")
 _SLURM_STATUS = re.compile(r"SLURM-job '(.+?)' failed.* SLURM status is: '(\w+)")
 _SLURM_CAUSES = {
-    "TIMEOUT": "reached its time limit; raise its rule's 'runtime' in the profile",
-    "OUT_OF_MEMORY": "ran out of memory; raise its rule's 'mem_mb' in the profile",
+    "TIMEOUT": "reached its time limit (its rule's 'runtime' in the profile)",
+    "OUT_OF_MEMORY": "ran out of memory (its rule's 'mem_mb' in the profile)",
     "CANCELLED": "was cancelled",
     "NODE_FAIL": "was on a node that failed",
 }

@@ -17,6 +17,7 @@ from longtail.errors import LongtailError
 from longtail.running.board import Entry
 from longtail.running.failures import Failure
 from longtail.running.view import View
+from longtail.training.monitor import last_progress
 from longtail.training.records import RECORD_FILE, TrainingRecord
 
 _ROUTINE_EVENTS = (
@@ -119,8 +120,7 @@ class _Listener(logging.Handler):
             entry.slurm_id = submitted[2]
             self._view.submitted(entry)
         elif _RESTARTED.match(text):
-            entry.state, entry.failure = "waiting", None
-            self._view.restarted(entry)
+            self._restart(entry)
 
     def _start(self, entry: Entry, message: str | None) -> None:
         entry.title = (message or entry.step).partition("; log: ")[0]
@@ -130,9 +130,14 @@ class _Listener(logging.Handler):
             self._board.most_trainings_at_once = max(self._board.most_trainings_at_once, at_once)
         self._view.started(entry, message)
 
+    def _restart(self, entry: Entry) -> None:
+        entry.state, entry.failure = "waiting", None
+        if entry.training and (progress := last_progress(entry.training.workspace)):
+            entry.updates_made = progress.step
+        self._view.restarted(entry)
+
     def _finish(self, entry: Entry) -> None:
         if entry.training and entry.task:
-            entry.record = None
             with suppress(LongtailError):
                 entry.record = TrainingRecord.load(entry.task.output / RECORD_FILE)
         entry.state = "done"

@@ -112,8 +112,8 @@ def seconds_to_next_line(elapsed: float) -> float:
 
 def summary(board: Board) -> str:
     """Return one line with what is done, running and left."""
-    states = ("done", "running", "waiting", "failed")
-    done, running, waiting, failed = (board.with_state(state) for state in states)
+    done, running = board.with_state("done"), board.with_state("running")
+    waiting, failed = board.with_state("waiting"), board.with_state("failed")
     counts = f"{len(done)} done, {len(running)} running, {len(waiting)} left"
     parts = [f"{counts}, {len(failed)} failed" if failed else counts]
     if estimate := training_time_left(board):
