@@ -83,6 +83,14 @@ def test_a_failure_is_the_last_thing_printed(study, options, is_snakemakes):
     assert log == f"Log: {RESULTS}/logs/corpus/toy.log"
 
 
+@pytest.mark.slow
+def test_a_quiet_run_prints_only_its_results(study):
+    (RESULTS / "report.html").unlink()
+    result = snakemake(study, "--quiet")
+    assert result.stdout.endswith(f"Report: {RESULTS}/report.html\n")
+    assert [line for line in result.stderr.splitlines() if not line.startswith("warning: ")] == []
+
+
 def test_snakemakes_own_errors_still_show(study):
     result = snakemake(study, "no-such-target")
     assert result.returncode == 1

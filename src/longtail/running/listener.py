@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from longtail.errors import LongtailError
@@ -72,9 +73,11 @@ class _Listener(logging.Handler):
         self._endings: dict[int | None, str] = {}
 
     def belongs_on_terminal(self, record: logging.LogRecord) -> bool:
-        self._view.is_on = not self._wants_snakemakes_output()
-        if not self._view.is_on:
+        if self._wants_snakemakes_output():
+            self._view.is_on = False
             return True
+        quiet = self._workflow.output_settings.quiet or ()
+        self._view.is_on = Quietness.ALL not in quiet and Quietness.PROGRESS not in quiet
         text = str(record.msg)
         return not (
             getattr(record, "event", None) in _ROUTINE_EVENTS
@@ -87,7 +90,7 @@ class _Listener(logging.Handler):
         output, execution = self._workflow.output_settings, self._workflow.execution_settings
         details = output.verbose, output.printshellcmds, output.debug_dag, output.show_failed_logs
         has_no_hooks = execution and execution.no_hooks  # they open and close the view
-        return bool(any(details) or output.quiet or has_no_hooks or self._workflow.touch)
+        return bool(any(details) or has_no_hooks or self._workflow.touch)
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
