@@ -19,6 +19,7 @@ default-resources:
 set-resources:
   corpus: {mem_mb: 4000, runtime: 120}
   text: {mem_mb: 8000, runtime: 240}
+  words: {mem_mb: 8000, runtime: 240}
   subwords: {mem_mb: 8000, runtime: 120}
   encode: {mem_mb: 8000, runtime: 480}
   train: {mem_mb: 16000, runtime: 1440}
@@ -28,6 +29,7 @@ set-resources:
 
 set-threads:
   text: 8
+  words: 8
   subwords: 4
   train: 4
   translate: 2
