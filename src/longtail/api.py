@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from longtail.errors import LongtailError
 from longtail.languages import language_code
-from longtail.lines import read_aligned, read_lines, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from longtail.corpus.texts import Role
     from longtail.decoding.interface import Translator
+    from longtail.evaluation.inputs import Inputs
     from longtail.methods.metric import Metric
     from longtail.models.settings import Device
 
@@ -52,6 +53,7 @@ def score(
     `metrics` names what to compute besides BLEU, chrF and lexical diversity.
     """
     from longtail.evaluation.files import count_words, score_texts
+    from longtail.evaluation.inputs import training_lines
     from longtail.evaluation.metrics import Scorer
     from longtail.evaluation.texts import Texts
 
@@ -59,16 +61,17 @@ def score(
         language = language_code(lang)
     except ValueError as error:
         raise LongtailError(f"lang: {error}") from None
-    given = [outputs, *_each_reference(references), *([] if sources is None else [sources])]
-    lines, *others = _aligned(given)
-    source_lines = None if sources is None else others.pop()
-    if not all(map(any, others)):
-        raise LongtailError("a reference has no sentences")
-    scorer = Scorer(others, language, lowercase)
-    counts = None if train is None else count_words(_lines(train), scorer, "train")
-    return score_texts([Texts(lines, scorer, source_lines, counts)], "bleu", find_metrics(metrics))[
-        0
-    ]
+    inputs = _inputs(outputs, _each_reference(references), sources, language)
+    if len(inputs.outputs) > 1:
+        raise LongtailError(f"{outputs} holds several systems; score it with `longtail score`")
+    scorer = Scorer([own.lines for own in inputs.references], language, lowercase)
+    counts = None
+    if isinstance(train, str | PathLike):
+        counts = count_words(training_lines(_path(train), language), scorer, str(train))
+    elif train is not None:
+        counts = count_words(train, scorer, "train")
+    texts = Texts(inputs.outputs[0].lines, scorer, inputs.source and inputs.source.lines, counts)
+    return score_texts([texts], "bleu", find_metrics(metrics))[0]
 
 
 class StudyResults:
@@ -128,16 +131,27 @@ def _each_reference(references: Any) -> list[Text]:
     return [items] if all(isinstance(item, str) for item in items) else items
 
 
-def _lines(text: Any) -> Iterable[str]:
-    return map(tidy, read_lines(Path(text).expanduser()) if _is_path(text) else text)
+def _path(text: Any) -> Path:
+    return Path(text).expanduser()
 
 
-def _aligned(texts: list[Any]) -> list[list[str]]:
-    if all(map(_is_path, texts)):
-        rows = list(read_aligned([Path(text).expanduser() for text in texts]))
-        return [[row[column] for row in rows] for column in range(len(texts))]
-    columns = [list(_lines(text)) for text in texts]
-    if len(set(map(len, columns))) > 1:
-        counts = ", ".join(f"{len(column):,}" for column in columns)
-        raise LongtailError(f"unequal line counts, of the outputs and then the rest: {counts}")
-    return columns
+def _inputs(outputs: Text, references: list[Text], sources: Text | None, language: str) -> Inputs:
+    """Read texts that are files or lines. Files alone can be matched by their segments' ids."""
+    from longtail.corpus.texts import read_texts
+    from longtail.evaluation.inputs import Input, as_scored, checked_inputs, read_inputs
+
+    if all(map(_is_path, [outputs, *references])) and (sources is None or _is_path(sources)):
+        source = None if sources is None else _path(sources)
+        return read_inputs([_path(outputs)], list(map(_path, references)), source, language)
+
+    def read(text: Text, role: Role) -> list[Input]:
+        if not isinstance(text, str | PathLike):
+            return [Input(f"the {role}", as_scored(text))]
+        found = read_texts(_path(text), None if role == "source" else language, role, tidied=False)
+        return [Input(own.name, as_scored(own.lines)) for own in found]
+
+    return checked_inputs(
+        read(outputs, "output"),
+        [own for reference in references for own in read(reference, "reference")],
+        None if sources is None else read(sources, "source")[0],
+    )

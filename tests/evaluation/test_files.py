@@ -1,8 +1,12 @@
 import pytest
 import sacrebleu
 
-from longtail.evaluation.files import score_files
-from longtail.lines import write_lines
+import longtail
+from longtail.evaluation.files import score_files, score_texts
+from longtail.evaluation.inputs import read_inputs
+from longtail.evaluation.metrics import Scorer
+from longtail.evaluation.texts import Texts
+from longtail.lines import read_lines, write_lines
 
 
 def test_thirds_are_scored_by_the_rarity_of_the_reference(tmp_path):
@@ -22,3 +26,43 @@ def test_published_scores_of_real_systems(public_data):
     outputs, references = [folder / "hyp.Online-Y.de"], [folder / f"ref.{x}.de" for x in "AB"]
     found = [score_files(outputs, references[:n], None, "de")[0]["bleu"] for n in (1, 2)]
     assert found == pytest.approx([36.98, 50.51], abs=0.005)
+
+
+def sgml(kind, *segments):
+    lines = [f'<seg id="{number}">{text}</seg>' for number, text in enumerate(segments, 1)]
+    head = [f'<{kind} setid="news" srclang="en" trglang="de">', '<doc sysid="a" docid="one">']
+    return [*head, *lines, "</doc>", f"</{kind}>"]
+
+
+def test_markup_is_never_scored(tmp_path):
+    right = ["Der Hund bellt sehr laut", "Tom &amp; Eva gehen heim"]
+    write_lines(tmp_path / "ref.de.sgm", sgml("refset", *right))
+    write_lines(tmp_path / "wrong.de.sgm", sgml("tstset", "a b c d e", "f g h i j"))
+    write_lines(tmp_path / "plain", [line.replace("&amp;", "&") for line in right])
+    outputs = [tmp_path / "wrong.de.sgm", tmp_path / "plain"]
+    wrong, plain = score_files(outputs, [tmp_path / "ref.de.sgm"], None, "de")
+    assert (wrong["bleu"], plain["chrf"]) == (0, 100)
+    assert longtail.score(outputs[0], tmp_path / "ref.de.sgm", "de")["bleu"] == 0
+    assert longtail.score(["x", "y"], tmp_path / "ref.de.sgm", "de")["bleu"] == 0
+
+
+def test_a_wmt_file_gives_all_its_systems(public_data):
+    path = public_data / "wmt22-xml" / "wmttest2022.de-fr.all.xml.gz"
+    outputs, [reference], source = read_inputs([path], [path], path, "fr")
+    assert len(outputs) > 1
+    assert len({output.name for output in outputs}) == len(outputs)
+    assert {len(text.lines) for text in (*outputs, reference, source)} == {1984}
+
+
+def test_real_words_rank_japanese_and_cantonese_rightly(public_data):
+    def head(path, count):
+        return list(read_lines(public_data / path))[:count]
+
+    scorer = Scorer([head("wmt22-systems/en-ja/ref.A.ja.gz", 400)], "ja")
+    outputs = [Texts(head(f"wmt22-systems/en-ja/hyp.Online-{x}.ja.gz", 400), scorer) for x in "BG"]
+    for metric, expected in (("multi_bleu", [25.7, 18.7]), ("bleu", [41.8, 33.5])):
+        found = [scores["bleu"] for scores in score_texts(outputs, metric, {})]
+        assert found == pytest.approx(expected, abs=0.05)
+    texts = head("ntrex/zho-TW.txt.gz", 200), head("ntrex/yue.txt.gz", 200)
+    cantonese, chinese = (longtail.score(*texts, lang)["bleu"] for lang in ("yue", "zh"))
+    assert cantonese == chinese == pytest.approx(17, abs=1)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from longtail.errors import LongtailError
 from longtail.evaluation.diversity import DIVERSITY_METRICS, lexical_diversity
+from longtail.evaluation.inputs import read_inputs, training_lines
 from longtail.evaluation.metrics import Scorer, score_of_sum
 from longtail.evaluation.rarity import THIRDS, word_accuracy, word_thirds
 from longtail.evaluation.settings import BleuMetric
 from longtail.evaluation.significance import compare
 from longtail.evaluation.statistics import SentenceMetric, align, measure
 from longtail.evaluation.texts import Texts
-from longtail.lines import read_aligned
 
 SystemScores = dict[str, str | float | None]
 
@@ -28,17 +28,13 @@ def score_files(
     more_metrics: Mapping[str, SentenceMetric] | None = None,
 ) -> list[SystemScores]:
     """Score each file of hypotheses, and test the later ones against the first."""
-    texts = list(zip(*read_aligned([*references, *hypotheses]), strict=True))
-    for column, path in enumerate(references):
-        if not texts or not any(texts[column]):
-            raise LongtailError(f"{path}: no sentences")
-    scorer, counts = Scorer(texts[: len(references)], language, lowercase, tokenised), None
+    inputs, counts = read_inputs(hypotheses, references, None, language), None
+    scorer = Scorer([own.lines for own in inputs.references], language, lowercase, tokenised)
     if training_text:
-        lines = (line for (line,) in read_aligned([training_text]))
-        counts = count_words(lines, scorer, str(training_text))
-    outputs = [Texts(lines, scorer, given_counts=counts) for lines in texts[len(references) :]]
+        counts = count_words(training_lines(training_text, language), scorer, str(training_text))
+    outputs = [Texts(own.lines, scorer, given_counts=counts) for own in inputs.outputs]
     scores = score_texts(outputs, metric, more_metrics or {})
-    return [{"system": str(path), **own} for path, own in zip(hypotheses, scores, strict=True)]
+    return [{"system": text.name, **own} for text, own in zip(inputs.outputs, scores, strict=True)]
 
 
 def count_words(lines: Iterable[str], scorer: Scorer, name: str) -> Counter[str]:
