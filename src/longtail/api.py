@@ -64,7 +64,8 @@ def score(
     inputs = _inputs(outputs, _each_reference(references), sources, language)
     if len(inputs.outputs) > 1:
         raise LongtailError(f"{outputs} holds several systems; score it with `longtail score`")
-    scorer = Scorer([own.lines for own in inputs.references], language, lowercase)
+    reference_lines = [own.lines for own in inputs.references]
+    scorer = Scorer(reference_lines, language, lowercase, chrf_keeps_case=True)
     counts = None
     if isinstance(train, str | PathLike):
         counts = count_words(training_lines(_path(train), language), scorer, str(train))

@@ -66,3 +66,11 @@ def test_real_words_rank_japanese_and_cantonese_rightly(public_data):
     texts = head("ntrex/zho-TW.txt.gz", 200), head("ntrex/yue.txt.gz", 200)
     cantonese, chinese = (longtail.score(*texts, lang)["bleu"] for lang in ("yue", "zh"))
     assert cantonese == chinese == pytest.approx(17, abs=1)
+
+
+def test_lowercasing_leaves_chrf_as_sacrebleu_does(public_data):
+    folder = public_data / "wmt22-systems" / "de-en"
+    files = [folder / "hyp.Online-G.en"], [folder / "ref.A.en"]
+    [scores] = score_files(*files, None, "en", lowercase=True)
+    assert scores["chrf"] == pytest.approx(58.67, abs=0.005)
+    assert "case:lc" in scores["signature"]

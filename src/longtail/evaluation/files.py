@@ -29,7 +29,8 @@ def score_files(
 ) -> list[SystemScores]:
     """Score each file of hypotheses, and test the later ones against the first."""
     inputs, counts = read_inputs(hypotheses, references, None, language), None
-    scorer = Scorer([own.lines for own in inputs.references], language, lowercase, tokenised)
+    reference_lines = [own.lines for own in inputs.references]
+    scorer = Scorer(reference_lines, language, lowercase, tokenised, chrf_keeps_case=True)
     if training_text:
         counts = count_words(training_lines(training_text, language), scorer, str(training_text))
     outputs = [Texts(own.lines, scorer, given_counts=counts) for own in inputs.outputs]

@@ -77,16 +77,21 @@ class Scorer:
         language: str,
         lowercase: bool = False,
         tokenised: bool = False,
+        chrf_keeps_case: bool = False,
     ) -> None:
-        """With `tokenised`, words are what stands between spaces; otherwise they are found."""
+        """With `tokenised`, words are what stands between spaces; otherwise they are found.
+
+        With `chrf_keeps_case`, `lowercase` leaves chrF alone, as sacreBLEU's -lc does.
+        """
         self._split = WordSplitter(language)
         self.references, self.language, self.lowercase = references, language, lowercase
         self._tokenised = tokenised
+        self.chrf_lowercase = lowercase and not chrf_keeps_case
         self.reference_words = [self.words(reference) for reference in references]
         self._metrics: dict[Metric, BLEU | CHRF] = {
             "bleu": sacre_bleu(references, language, lowercase),
             "multi_bleu": _multi_bleu(missing_if_empty(self.reference_words)),
-            "chrf": CHRF(lowercase=lowercase, references=missing_if_empty(references)),
+            "chrf": CHRF(lowercase=self.chrf_lowercase, references=missing_if_empty(references)),
         }
         self._metrics["multi_bleu"].lowercase = lowercase  # for the signature
 
