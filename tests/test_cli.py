@@ -22,8 +22,9 @@ def test_score_prints_the_documented_keys(folder):
     arguments = ["--lang", "EN", "--ref", "ref", "--train", "ref", "--multi-bleu", "ref", "hyp"]
     first, second = json.loads(longtail("score", "--json", *arguments, cwd=folder).stdout)
     assert [key for key in first if not key.startswith("word_")] == [
-        *("system", "bleu", "chrf", "ttr", "hdd", "mtld"),
-        *("bleu_high", "bleu_middle", "bleu_low", "signature"),
+        *("system", "bleu", "chrf", "chrf_plus", "macro_f1", "length_ratio"),
+        *("rare_precision", "rare_recall", "rare_f", "ttr", "hdd", "mtld"),
+        *("bleu_high", "bleu_middle", "bleu_low", "signature", "signatures"),
     ]
     assert set(second) - set(first) >= {"p_sign", "p_bootstrap", "gain", "gain_from", "gain_to"}
     assert (first["bleu"], first["hdd"]) == (pytest.approx(100), None)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from longtail.corpus.texts import Role
     from longtail.decoding.interface import Translator
     from longtail.evaluation.inputs import Inputs
+    from longtail.evaluation.texts import Texts
     from longtail.methods.metric import Metric
     from longtail.models.settings import Device
 
@@ -42,7 +43,7 @@ def score(
     references: Text | Sequence[Text],
     lang: str,
     train: Text | None = None,
-    metrics: str | Iterable[str] = ("macro-f1",),
+    metrics: str | Iterable[str] = (),
     sources: Text | None = None,
     lowercase: bool = False,
 ) -> dict[str, Any]:
@@ -50,12 +51,9 @@ def score(
 
     Each text is a list of lines or a file's path. Several references are a list of such lists, or
     of Path objects. With `train`, the training targets, the scores include those by rarity.
-    `metrics` names what to compute besides BLEU, chrF and lexical diversity.
+    `metrics` names what to compute besides all that is quick, such as "ter".
     """
-    from longtail.evaluation.files import count_words, score_texts
-    from longtail.evaluation.inputs import training_lines
-    from longtail.evaluation.metrics import Scorer
-    from longtail.evaluation.texts import Texts
+    from longtail.evaluation.files import score_texts, texts_of
 
     try:
         language = language_code(lang)
@@ -64,15 +62,10 @@ def score(
     inputs = _inputs(outputs, _each_reference(references), sources, language)
     if len(inputs.outputs) > 1:
         raise LongtailError(f"{outputs} holds several systems; score it with `longtail score`")
-    reference_lines = [own.lines for own in inputs.references]
-    scorer = Scorer(reference_lines, language, lowercase, chrf_keeps_case=True)
-    counts = None
-    if isinstance(train, str | PathLike):
-        counts = count_words(training_lines(_path(train), language), scorer, str(train))
-    elif train is not None:
-        counts = count_words(train, scorer, "train")
-    texts = Texts(inputs.outputs[0].lines, scorer, inputs.source and inputs.source.lines, counts)
-    return score_texts([texts], "bleu", find_metrics(metrics))[0]
+    training_text = _path(train) if isinstance(train, str | PathLike) else train
+    texts = texts_of(inputs, training_text, language, lowercase)
+    chosen = metrics_allowed_by(texts[0]) | find_metrics(metrics)
+    return score_texts(texts, "bleu", chosen)[0]
 
 
 class StudyResults:
@@ -90,15 +83,25 @@ class StudyResults:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """Each system against its control, with the gain's interval and the verdict."""
+        """Each system against its control in its deciding metric, with the interval and verdict."""
+        return self._verdicts(deciding_only=True)
+
+    @property
+    def all_verdicts(self) -> pd.DataFrame:
+        """As `verdicts`, with a row for each of the study's metrics."""
+        return self._verdicts(deciding_only=False)
+
+    def _verdicts(self, deciding_only: bool) -> pd.DataFrame:
         import pandas as pd
 
+        experiments = self._results.plan.experiments
         return pd.DataFrame(
             {"corpus": corpus, "system": own.system, "against": own.against, "metric": own.metric}
             | {"gain": own.effect.mean, "low": own.effect.low, "high": own.effect.high}
-            | {"verdict": own.effect.labelled(own.effect.verdict(0, own.higher_is_better))}
+            | {"verdict": own.labelled_verdict, "brevity": own.brevity}
             for corpus, summary in self._results.summary.corpora.items()
             for own in summary.contrasts
+            if own.metric == experiments[corpus].systems[own.system].metric or not deciding_only
         )
 
     @property
@@ -117,8 +120,19 @@ def find_metrics(names: str | Iterable[str]) -> dict[str, Metric]:
     from longtail.methods.metric import Metric
     from longtail.methods.naming import NamedMethod, metric_key
 
-    listed = filter(None, names.split(",")) if isinstance(names, str) else names
+    listed = filter(str.strip, names.split(",")) if isinstance(names, str) else names
+    listed = ["chrf-plus" if name.strip().lower() == "chrf++" else name for name in listed]
     return {metric_key(name): NamedMethod(use=name).build(Metric) for name in listed}
+
+
+def metrics_allowed_by(texts: Texts) -> dict[str, Metric]:
+    """Return every built-in metric that has the texts it needs, but for TER, which is slow."""
+    names = ["chrf-plus", "macro-f1", "length-ratio"]
+    if texts.given_counts:
+        names += ["rare-precision", "rare-recall", "rare-f"]
+        if texts.given_sources is not None:
+            names.append("copy-recall")
+    return find_metrics(names)
 
 
 def _is_path(text: Any) -> bool:

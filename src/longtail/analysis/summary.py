@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from longtail.corpus.folder import CorpusCounts
+from longtail.evaluation.settings import LENGTH_RATIO
 from longtail.evaluation.verdicts import Effect
 from longtail.provenance import Provenance
 from longtail.settings import Side
@@ -28,6 +29,7 @@ class Finding(BaseModel):
     quantity: str
     effect: Effect
     floor: float = 0.0
+    brevity: Effect | None = None  # the part of a gain in BLEU that is the brevity penalty
 
 
 class Contrast(BaseModel):
@@ -38,6 +40,14 @@ class Contrast(BaseModel):
     metric: str
     higher_is_better: bool
     effect: Effect
+    brevity: float | None = None  # the part of a gain in BLEU that is the brevity penalty
+
+    @property
+    def labelled_verdict(self) -> str:
+        verdict = self.effect.verdict(0, self.higher_is_better)
+        if self.metric == LENGTH_RATIO and verdict != "inconclusive":
+            return self.effect.labelled("longer" if verdict == "supported" else "shorter")
+        return self.effect.labelled(verdict)
 
 
 class TrainingRun(BaseModel):
@@ -66,7 +76,8 @@ class CorpusSummary(BaseModel):
 class Summary(Stored):
     """The content of study.json: the study's settings and a summary of each corpus."""
 
-    FORMAT: ClassVar[int] = 3  # 1 has no contrasts and no answers, and 2 has no ceilings
+    # Format 1 has no contrasts and no answers, 2 has no ceilings, and 3 has no `brevity`.
+    FORMAT: ClassVar[int] = 4
 
     study: Study
     corpora: dict[str, CorpusSummary]

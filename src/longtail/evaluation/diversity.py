@@ -30,6 +30,15 @@ def lexical_diversity(tokenised: Iterable[str]) -> dict[str, float]:
     return {"ttr": float(text.ttr), **drawn, "mtld": float(text.mtld(_MTLD_THRESHOLD))}
 
 
+def diversity_signatures(case: str, kind_of_words: str) -> dict[str, str]:
+    words = f"case:{case}|words:{kind_of_words}"
+    return {
+        "ttr": words,
+        "hdd": f"{words}|draws:{_HDD_DRAWS}",
+        "mtld": f"{words}|threshold:{_MTLD_THRESHOLD}",
+    }
+
+
 def hdd(counts: Indices) -> float:
     """Return HD-D, the expected TTR of 42 words drawn from a text with these word counts.
 

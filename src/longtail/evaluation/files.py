@@ -1,20 +1,26 @@
 """Scores of any toolkit's outputs, for `longtail score` and `longtail.score`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from longtail.errors import LongtailError
-from longtail.evaluation.diversity import DIVERSITY_METRICS, lexical_diversity
-from longtail.evaluation.inputs import read_inputs, training_lines
-from longtail.evaluation.metrics import Scorer, score_of_sum
+from longtail.evaluation.diversity import (
+    DIVERSITY_METRICS,
+    diversity_signatures,
+    lexical_diversity,
+)
+from longtail.evaluation.inputs import Inputs, read_inputs, training_lines
+from longtail.evaluation.metrics import Metric, Scorer, score_of_sum
 from longtail.evaluation.rarity import THIRDS, word_accuracy, word_thirds
+from longtail.evaluation.sacre import first_present
 from longtail.evaluation.settings import BleuMetric
-from longtail.evaluation.significance import compare
-from longtail.evaluation.statistics import SentenceMetric, align, measure
+from longtail.evaluation.significance import compare_aligned
+from longtail.evaluation.statistics import SentenceMetric, align, align_bleu, measure_one
 from longtail.evaluation.texts import Texts
 
-SystemScores = dict[str, str | float | None]
+SystemScores = dict[str, Any]  # numbers by their names, and "system", "signature" and "signatures"
 
 
 def score_files(
@@ -28,14 +34,31 @@ def score_files(
     more_metrics: Mapping[str, SentenceMetric] | None = None,
 ) -> list[SystemScores]:
     """Score each file of hypotheses, and test the later ones against the first."""
-    inputs, counts = read_inputs(hypotheses, references, None, language), None
-    reference_lines = [own.lines for own in inputs.references]
-    scorer = Scorer(reference_lines, language, lowercase, tokenised, chrf_keeps_case=True)
-    if training_text:
-        counts = count_words(training_lines(training_text, language), scorer, str(training_text))
-    outputs = [Texts(own.lines, scorer, given_counts=counts) for own in inputs.outputs]
+    inputs = read_inputs(hypotheses, references, None, language)
+    outputs = texts_of(inputs, training_text, language, lowercase, tokenised)
     scores = score_texts(outputs, metric, more_metrics or {})
     return [{"system": text.name, **own} for text, own in zip(inputs.outputs, scores, strict=True)]
+
+
+def texts_of(
+    inputs: Inputs,
+    training_text: Path | Iterable[str] | None,
+    language: str,
+    lowercase: bool = False,
+    tokenised: bool = False,
+    tokeniser: str | None = None,
+) -> list[Texts]:
+    """Return each output, with all that it can be compared with."""
+    references, counts = [own.lines for own in inputs.references], None
+    scorer = Scorer(
+        references, language, lowercase, tokenised, chrf_keeps_case=True, tokeniser=tokeniser
+    )
+    if isinstance(training_text, Path):
+        counts = count_words(training_lines(training_text, language), scorer, str(training_text))
+    elif training_text is not None:
+        counts = count_words(training_text, scorer, "train")
+    sources = inputs.source.lines if inputs.source else None
+    return [Texts(own.lines, scorer, sources, counts) for own in inputs.outputs]
 
 
 def count_words(lines: Iterable[str], scorer: Scorer, name: str) -> Counter[str]:
@@ -46,31 +69,70 @@ def count_words(lines: Iterable[str], scorer: Scorer, name: str) -> Counter[str]
 
 
 def score_texts(
-    outputs: Sequence[Texts], bleu: BleuMetric, more_metrics: Mapping[str, SentenceMetric]
+    outputs: Sequence[Texts],
+    bleu: BleuMetric,
+    more_metrics: Mapping[str, SentenceMetric],
+    tested: Collection[str] = (),
 ) -> list[SystemScores]:
-    """Score outputs that share their references. A score that they are too short for is None."""
-    reference, counts = outputs[0].scorer.reference_words[0], outputs[0].given_counts
-    thirds = word_thirds(reference, counts) if counts else {}
-    measurements = [measure(texts, more_metrics) for texts in outputs]
+    """Score outputs that share their references. A score that they are too short for is None.
 
-    systems: list[SystemScores] = []
-    for measurement in measurements:
-        statistics = measurement.of(bleu)
-        scores: SystemScores = {
-            "bleu": score_of_sum(bleu, statistics.sum(0)),
-            "chrf": score_of_sum("chrf", measurement.of("chrf").sum(0)),
-        }
-        for name, metric in more_metrics.items():
-            scores.setdefault(name, align(name, metric, [measurement]).score())
-        scores |= dict.fromkeys(DIVERSITY_METRICS) | lexical_diversity(measurement.words)
-        if counts:
-            scores |= dict.fromkeys(f"bleu_{name}" for name in THIRDS)
-            for name, lines in thirds.items():
-                scores[f"bleu_{name}"] = score_of_sum(bleu, statistics[lines].sum(0))
-        if systems:
-            scores |= compare(bleu, measurements[0].of(bleu), statistics)
-        if counts:
-            scores |= word_accuracy(measurement.words, reference, counts)
-        scores["signature"] = measurement.signatures[bleu]
-        systems.append(scores)
-    return systems
+    Later outputs are tested against the first, in BLEU and in the metrics that are `tested`.
+    """
+    systems: list[SystemScores] = [{} for _ in outputs]
+    signatures = {}
+    kinds: dict[str, Metric] = {"bleu": bleu, "chrf": "chrf"}
+    for name, kind in kinds.items():
+        signatures[name] = outputs[0].standard.signatures[kind]
+        for scores, texts in zip(systems, outputs, strict=True):
+            scores[name] = score_of_sum(kind, texts.standard.of(kind).sum(0))
+    for name, metric in more_metrics.items():
+        if name != "bleu":  # which is there already, of the kind that was asked for
+            signatures[name] = _add_metric(name, metric, outputs, systems, name in tested)
+
+    scorer = outputs[0].scorer
+    signatures |= diversity_signatures(scorer.case, scorer.kind_of_words)
+    for scores, texts in zip(systems, outputs, strict=True):
+        scores |= dict.fromkeys(DIVERSITY_METRICS) | lexical_diversity(texts.standard.words)
+    if counts := outputs[0].given_counts:
+        _add_scores_by_rarity(bleu, counts, outputs, systems)
+        words = f"words:{scorer.kind_of_words}|train:{counts.total()}"
+        signatures["bleu_by_rarity"] = f"{signatures['bleu']}|thirds-by-{words}"
+        signatures["word_accuracy"] = f"nrefs:1|case:{scorer.case}|{words}"
+    for scores, texts in zip(systems[1:], outputs[1:], strict=True):
+        pair = align_bleu(bleu, [outputs[0].standard, texts.standard])
+        scores |= compare_aligned(bleu, pair, higher_is_better=True)
+    return [own | {"signature": signatures["bleu"], "signatures": signatures} for own in systems]
+
+
+def _add_metric(
+    name: str,
+    metric: SentenceMetric,
+    outputs: Sequence[Texts],
+    systems: list[SystemScores],
+    is_tested: bool,
+) -> str:
+    """Add a metric's scores, and return its signature. Two outputs' statistics are held at most."""
+    first = measure_one(name, metric, outputs[0])
+    systems[0][name], signature = align(name, metric, [first]).score(), first.signatures[name]
+    controls = [first] if is_tested else []
+    del first
+    for scores, texts in zip(systems[1:], outputs[1:], strict=True):
+        aligned = align(name, metric, [*controls, measure_one(name, metric, texts)])
+        scores[name] = aligned.score(-1)
+        if is_tested:
+            tests = compare_aligned(name, aligned, metric.HIGHER_IS_BETTER)
+            scores |= {f"{test}_{name}": value for test, value in tests.items()}
+    return signature
+
+
+def _add_scores_by_rarity(
+    bleu: BleuMetric, counts: Counter[str], outputs: Sequence[Texts], systems: list[SystemScores]
+) -> None:
+    reference = first_present(outputs[0].scorer.reference_words)
+    thirds = word_thirds(reference, counts)
+    for scores, texts in zip(systems, outputs, strict=True):
+        statistics = texts.standard.of(bleu)
+        scores |= dict.fromkeys(f"bleu_{name}" for name in THIRDS)
+        for name, lines in thirds.items():
+            scores[f"bleu_{name}"] = score_of_sum(bleu, statistics[lines].sum(0))
+        scores |= word_accuracy(texts.standard.words, reference, counts)

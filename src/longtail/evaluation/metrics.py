@@ -10,24 +10,16 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from longtail.errors import LongtailError
+from longtail.evaluation.sacre import bleu_with, missing_if_empty, sentence_statistics, signature_of
 from longtail.evaluation.settings import BleuMetric, bleu_tokeniser
+from longtail.languages import MOSES_LANGUAGES, is_unspaced
 from longtail.stored import Stored
 from longtail.text.words import WordSplitter
+from longtail.unspaced import uses_jieba
 
+References = Sequence[Sequence[str]]  # [reference][sentence]
 Metric = BleuMetric | Literal["chrf"]
 Statistics = NDArray[np.int64]  # [sentences, counts]
-References = Sequence[Sequence[str]]  # [reference][sentence]
-
-
-def missing_if_empty(references: References) -> list[list[str]]:
-    """Return the references with None for each empty line, unless all of a sentence's are.
-
-    sacreBLEU takes "" for a real reference, whose length would cancel the brevity penalty.
-    """
-    rows = [
-        [line or None for line in row] if any(row) else row for row in zip(*references, strict=True)
-    ]
-    return [list(reference) for reference in zip(*rows, strict=True)]
 
 
 def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
@@ -36,8 +28,8 @@ def sacre_bleu(references: References, language: str, lowercase: bool) -> BLEU:
     return BLEU(lowercase, force=True, tokenize=tokeniser, references=missing_if_empty(references))
 
 
-def _multi_bleu(references: References | None = None) -> BLEU:
-    return BLEU(force=True, tokenize="none", smooth_method="none", references=references)
+def _multi_bleu(lowercase: bool = False) -> BLEU:
+    return BLEU(lowercase, force=True, tokenize="none", smooth_method="none")
 
 
 _FORMULAS = {"bleu": BLEU(), "multi_bleu": _multi_bleu(), "chrf": CHRF()}
@@ -78,22 +70,39 @@ class Scorer:
         lowercase: bool = False,
         tokenised: bool = False,
         chrf_keeps_case: bool = False,
+        tokeniser: str | None = None,
     ) -> None:
         """With `tokenised`, words are what stands between spaces; otherwise they are found.
 
-        With `chrf_keeps_case`, `lowercase` leaves chrF alone, as sacreBLEU's -lc does.
+        With `chrf_keeps_case`, `lowercase` leaves chrF alone, as sacreBLEU's -lc does. `tokeniser`
+        names one of sacreBLEU's, in place of the language's.
         """
         self._split = WordSplitter(language)
         self.references, self.language, self.lowercase = references, language, lowercase
-        self._tokenised = tokenised
+        self._tokenised, self.given_tokeniser = tokenised, tokeniser
         self.chrf_lowercase = lowercase and not chrf_keeps_case
+        self._bleu = bleu_with(tokeniser or bleu_tokeniser(language), lowercase)
         self.reference_words = [self.words(reference) for reference in references]
-        self._metrics: dict[Metric, BLEU | CHRF] = {
-            "bleu": sacre_bleu(references, language, lowercase),
-            "multi_bleu": _multi_bleu(missing_if_empty(self.reference_words)),
-            "chrf": CHRF(lowercase=self.chrf_lowercase, references=missing_if_empty(references)),
-        }
-        self._metrics["multi_bleu"].lowercase = lowercase  # for the signature
+
+    @property
+    def bleu_tokeniser(self) -> str:
+        """The name of BLEU's tokeniser, as sacreBLEU signs it."""
+        return str(self._bleu.tokenizer_signature)
+
+    @property
+    def case(self) -> str:
+        """How signatures say whether case counts."""
+        return "lc" if self.lowercase else "mixed"
+
+    @property
+    def kind_of_words(self) -> str:
+        """How signatures say what `words` splits by."""
+        if self._tokenised:
+            return "given"
+        if is_unspaced(self.language) or self.language == "zh":
+            return "jieba" if uses_jieba(self.language) else "icu"
+        rules = self.language.partition("-")[0]
+        return f"moses-{rules}" if rules in MOSES_LANGUAGES else "moses-any"
 
     def words(self, lines: Sequence[str]) -> list[str]:
         """Return the lines tokenised, and lowercased if case is ignored."""
@@ -102,7 +111,7 @@ class Scorer:
 
     def bleu_words(self, line: str) -> list[str]:
         """Return the words of a line as sacreBLEU splits them."""
-        return self._metrics["bleu"]._preprocess_segment(line).split()
+        return self._bleu._preprocess_segment(line).split()
 
     def measure(self, lines: Sequence[str]) -> Measurement:
         """Return each sentence's statistics for BLEU, multi-bleu and chrF."""
@@ -111,13 +120,12 @@ class Scorer:
                 f"{len(lines):,} translations for {len(self.reference_words[0]):,} references"
             )
         words = self.words(lines)
-        return Measurement(
-            statistics={
-                name: metric._extract_corpus_statistics(
-                    words if name == "multi_bleu" else lines, None
-                )
-                for name, metric in self._metrics.items()
-            },
-            signatures={name: str(m.get_signature()) for name, m in self._metrics.items()},
-            words=words,
-        )
+        work: dict[str, tuple[BLEU | CHRF, Sequence[str], References]] = {
+            "bleu": (self._bleu, lines, self.references),
+            "multi_bleu": (_multi_bleu(self.lowercase), words, self.reference_words),
+            "chrf": (CHRF(lowercase=self.chrf_lowercase), lines, self.references),
+        }
+        signatures = {name: signature_of(own, others) for name, (own, _, others) in work.items()}
+        signatures["multi_bleu"] += f"|words:{self.kind_of_words}"
+        statistics = {name: sentence_statistics(*own) for name, own in work.items()}
+        return Measurement(statistics=statistics, signatures=signatures, words=words)

@@ -6,6 +6,8 @@ from longtail.languages import is_chinese, is_unspaced
 
 # sacreBLEU on raw text, or multi-bleu.pl on words.
 BleuMetric = Literal["bleu", "multi_bleu"]
+BLEU_METRICS = ("bleu", "multi_bleu")
+LENGTH_RATIO = "length_ratio"  # the one metric in which neither direction is better
 STANDARD_METRICS = ("bleu", "multi_bleu", "chrf")  # every study has these
 
 

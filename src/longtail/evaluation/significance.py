@@ -5,15 +5,16 @@ direction, so that for TER a negative gain is an improvement.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.stats import binomtest
 
-from longtail.evaluation.bleu import bleu_of
-from longtail.evaluation.settings import BleuMetric
-from longtail.evaluation.statistics import Formula, Matrix
+from longtail.evaluation.bleu import bleu_of, gain_from_brevity
+from longtail.evaluation.settings import BLEU_METRICS, BleuMetric
+from longtail.evaluation.statistics import Aligned, Formula, Matrix
 
 _RESAMPLES = 1000
 _SUMS_AT_ONCE = 50  # a sum has two columns for every word, where a metric counts by word
@@ -78,6 +79,20 @@ def compare(
         "sign_losses": sign.losses,
         "p_sign": sign.p,
     }
+
+
+def compare_aligned(
+    name: str, pair: Aligned, higher_is_better: bool, lines: NDArray[Any] | None = None
+) -> dict[str, float]:
+    """Compare the second output of a pair with the first, on some lines or on all.
+
+    For a kind of BLEU, "gain_brevity" is the part of the gain that is the brevity penalty.
+    """
+    before, after = (matrix if lines is None else matrix[lines] for matrix in pair.matrices)
+    tests = compare(pair.formula, before, after, higher_is_better)
+    if name in BLEU_METRICS:
+        tests["gain_brevity"] = float(gain_from_brevity(name, before.sum(0), after.sum(0)))
+    return tests
 
 
 def _formula(metric: BleuMetric | Formula) -> Formula:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 
 from longtail.errors import LongtailError
 from longtail.evaluation.bleu import bleu_of
-from longtail.evaluation.metrics import Measurement
+from longtail.evaluation.metrics import Measurement, score_of_sum
+from longtail.evaluation.settings import BLEU_METRICS, BleuMetric
 from longtail.evaluation.texts import Texts
 
 Rows = Sequence[Sequence[float]] | Sequence[Mapping[str, Sequence[float]]]
@@ -20,6 +21,8 @@ Formula = Callable[[NDArray[Any]], NDArray[np.float64]]  # from sums [..., stati
 
 class SentenceMetric(Protocol):
     """What this package needs of `longtail.Metric`."""
+
+    HIGHER_IS_BETTER: ClassVar[bool]
 
     def statistics(self, texts: Texts) -> Rows: ...
     def score(self, total: NDArray[Any]) -> float: ...
@@ -47,14 +50,26 @@ def measure(texts: Texts, metrics: Mapping[str, SentenceMetric]) -> Measurement:
     return measurement
 
 
+def measure_one(name: str, metric: SentenceMetric, texts: Texts) -> Measurement:
+    """Return one metric's statistics, which `texts` does not keep."""
+    rows = _checked(name, metric.statistics(texts), len(texts.outputs))
+    signatures = {name: metric.signature(texts)}
+    return Measurement.model_construct(statistics={name: rows}, signatures=signatures, words=[])
+
+
 def align(name: str, metric: SentenceMetric, outputs: Sequence[Measurement]) -> Aligned:
     all_rows: list[Any] = [measurement.statistics[name] for measurement in outputs]
     if isinstance(all_rows[0][0], Mapping):
         return _by_word(metric, all_rows)
-    matrices = [np.array(rows) for rows in all_rows]
-    if name in ("bleu", "multi_bleu"):  # the same formula, for all the sums at once
-        return Aligned(matrices, metric.score, partial(bleu_of, name))
-    return Aligned(matrices, metric.score, _for_each_sum(metric.score))
+    if name in BLEU_METRICS:
+        return align_bleu(cast(BleuMetric, name), outputs)
+    return Aligned(list(map(np.array, all_rows)), metric.score, _for_each_sum(metric.score))
+
+
+def align_bleu(kind: BleuMetric, outputs: Sequence[Measurement]) -> Aligned:
+    """BLEU has a second form of its formula, which takes all the sums at once."""
+    matrices = [measurement.of(kind) for measurement in outputs]
+    return Aligned(matrices, partial(score_of_sum, kind), partial(bleu_of, kind))
 
 
 def _by_word(metric: SentenceMetric, all_rows: list[list[dict[str, list[float]]]]) -> Aligned:
@@ -86,6 +101,9 @@ def _checked(name: str, rows: Rows, sentences: int) -> list[Any]:
     lengths = set()
 
     def numbers(values: Any) -> list[float]:
+        if type(values) is list and all(type(value) is int for value in values):
+            lengths.add(len(values))
+            return values  # counts by word come in hundreds of thousands, so they are not copied
         array = np.atleast_1d(np.asarray(values) + 0)  # adding turns booleans into counts
         if array.ndim > 1 or not np.isfinite(array).all():
             raise ValueError

@@ -1,13 +1,13 @@
 """The texts that a metric is given."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from longtail.errors import LongtailError
 from longtail.evaluation.metrics import Measurement, References, Scorer
-from longtail.evaluation.settings import bleu_tokeniser
+from longtail.evaluation.sacre import first_present
 
 
 @dataclass
@@ -37,23 +37,29 @@ class Texts:
     @property
     def sources(self) -> Sequence[str]:
         if self.given_sources is None:
-            raise LongtailError("this metric needs the source text")
+            raise LongtailError("this metric needs the source text (--source)")
         return self.given_sources
 
     @property
     def training_counts(self) -> Counter[str]:
         """How often each of `training_words` occurs in the training targets."""
         if self.given_counts is None:
-            raise LongtailError("this metric needs the training text")
+            raise LongtailError("this metric needs the training text (--train)")
         return self.given_counts
 
     def training_words(self, line: str) -> list[str]:
         """Split a raw line into words in the way that the training targets were split."""
         return self.recase(self.scorer.words([line])[0]).split()
 
+    def word_pairs(self) -> Iterator[tuple[list[str], list[str]]]:
+        """Yield the `training_words` of each output, and of its first reference that is there."""
+        references = first_present(self.scorer.reference_words)
+        for output, reference in zip(self.standard.words, references, strict=True):
+            yield self.recase(output).split(), self.recase(reference).split()
+
     @property
     def bleu_tokeniser(self) -> str:
-        return bleu_tokeniser(self.language)
+        return self.scorer.bleu_tokeniser
 
     def bleu_words(self, line: str) -> list[str]:
         """Split a raw line into the words that sacreBLEU's BLEU sees."""

@@ -48,7 +48,7 @@ class Effect(BaseModel):
             return "inconclusive"
         return "supported" if (self.low > floor) == higher_is_better else "contradicted"
 
-    def labelled(self, verdict: Verdict) -> str:
+    def labelled(self, verdict: str) -> str:
         """Add to a verdict what limits it, if anything does."""
         if not self.across_seeds:
             return f"{verdict} (test set)"

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Metric(Method):
-    """Thirds, intervals and tests all come from summing the statistics of some sentences."""
+    """Thirds, intervals and tests all come from summing the statistics of some sentences.
+
+    Only `statistics` sees the texts, so a metric that needs a model loads it there, and keeps it.
+    """
 
     KIND: ClassVar[str] = "metric"
     HIGHER_IS_BETTER: ClassVar[bool] = True

@@ -2,25 +2,54 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from longtail.reporting.table import Column, Table
 
-_DIGITS = {"ttr": 4, "hdd": 4, "p_sign": 4, "p_bootstrap": 4}
-_JSON_ONLY = ("signature", "word_", "sign_")
+Scores = Mapping[str, Any]  # of one system, as `longtail score --json` gives them
+
+_DIGITS = {"ttr": 4, "hdd": 4, "length_ratio": 3}
+_NOT_SCORES = ("signature", "word_", "sign_", "gain", "p_")
 
 
-def format_scores(systems: Sequence[Mapping[str, str | float | None]]) -> str:
-    """Return a plain table with a row for each system, and BLEU's signature below it."""
+def format_scores(systems: Sequence[Scores]) -> str:
+    """Return plain tables of the scores with their signatures, and of the gains over the first."""
+    tables = [scores_table(systems, "\n"), _gains_table(systems)]
+    return "\n\n".join(table.plain() for table in tables if table.rows)
 
+
+def scores_table(systems: Sequence[Scores], between_signatures: str = "; ") -> Table:
     def cell(key: str, value: str | float | None) -> str:
         if value is None:
             return "-"
         return value if isinstance(value, str) else f"{value:.{_DIGITS.get(key, 2)}f}"
 
-    keys = [key for key in systems[-1] if not key.startswith(_JSON_ONLY)]
+    signatures = systems[0].get("signatures") or {"bleu": systems[0]["signature"]}
+    keys = [key for key in systems[0] if key in signatures or not key.startswith(_NOT_SCORES)]
     rows = [[cell(key, system.get(key)) for key in keys] for system in systems]
-    table = Table("scores", f"BLEU: {systems[0]['signature']}", list(map(Column, keys)), rows)
-    return table.plain()
+    shown = (f"{name}: {own}" for name, own in signatures.items() if name != "word_accuracy")
+    return Table("scores", between_signatures.join(shown), list(map(Column, keys)), rows)
+
+
+def _gains_table(systems: Sequence[Scores]) -> Table:
+    """Return a row for each later system in each metric that was tested."""
+    rows = []
+    for system in systems[1:]:
+        endings = [key.removeprefix("p_bootstrap") for key in system if key.startswith("p_boot")]
+        for ending in sorted(endings, key=bool):  # BLEU's tests have none, and come first
+            metric = ending.removeprefix("_") or "bleu"
+            change, low, high, brevity = (
+                f"{system[key]:+z.{_DIGITS.get(metric, 2)}f}" if key in system else "-"
+                for key in (f"gain{part}{ending}" for part in ("", "_from", "_to", "_brevity"))
+            )
+            tests = (f"{system[test + ending]:.4f}" for test in ("p_bootstrap", "p_sign"))
+            rows.append([system["system"], metric, change, brevity, f"{low} to {high}", *tests])
+    titles = ("system", "metric", "gain", "of it brevity", "95% interval", "p_bootstrap", "p_sign")
+    caption = (
+        f"Against {systems[0].get('system')}. "
+        "Brevity is the part of the gain that is due to the brevity penalty."
+    )
+    return Table("gains", caption, list(map(Column, titles)), rows, 2)
 
 
 def format_statuses(study: str, statuses: Iterable[Sequence[object]]) -> str:

@@ -1,4 +1,4 @@
-"""What the precision, recall and F of rare words share."""
+"""What the metrics of rare words share."""
 
 from collections import Counter
 
@@ -18,11 +18,17 @@ class RareWords(Metric):
     below: PositiveInt = 20
 
     def statistics(self, texts: Texts) -> Rows:
-        def rare_words(line: str) -> Counter[str]:
-            words = texts.training_words(line)
-            return Counter(word for word in words if texts.training_counts[word] < self.below)
+        rows = []
+        for output, reference in texts.word_pairs():
+            made, wanted = self.rare_words(output, texts), self.rare_words(reference, texts)
+            rows.append([(made & wanted).total(), made.total(), wanted.total()])
+        return rows
 
-        pairs = zip(
-            map(rare_words, texts.outputs), map(rare_words, texts.references[0]), strict=True
-        )
-        return [[(made & wanted).total(), made.total(), wanted.total()] for made, wanted in pairs]
+    def rare_words(self, words: list[str], texts: Texts) -> Counter[str]:
+        counts = texts.training_counts
+        return Counter(word for word in words if counts[word] < self.below)
+
+    def signature(self, texts: Texts) -> str:
+        scorer, size = texts.scorer, texts.training_counts.total()
+        case = scorer.case if texts.recase is str or texts.lowercase else "as-trained"
+        return f"nrefs:1|case:{case}|words:{scorer.kind_of_words}|below:{self.below}|train:{size}"

@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from longtail.evaluation.sacre import first_present
 from longtail.evaluation.statistics import Rows
 from longtail.evaluation.texts import Texts
 from longtail.methods.metric import Metric
@@ -18,7 +19,7 @@ class MacroF1(Metric):
 
     def statistics(self, texts: Texts) -> Rows:
         rows = []
-        for output, reference in zip(texts.outputs, texts.references[0], strict=True):
+        for output, reference in zip(texts.outputs, first_present(texts.references), strict=True):
             made, wanted = Counter(texts.bleu_words(output)), Counter(texts.bleu_words(reference))
             rows.append(
                 {
@@ -35,5 +36,4 @@ class MacroF1(Metric):
         return float(100 * (2 * matches / made_and_wanted).mean())
 
     def signature(self, texts: Texts) -> str:
-        case = "lc" if texts.lowercase else "mixed"
-        return f"nrefs:1|case:{case}|tok:{texts.bleu_tokeniser}"
+        return f"nrefs:1|case:{texts.scorer.case}|tok:{texts.bleu_tokeniser}"

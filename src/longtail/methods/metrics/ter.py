@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 from sacrebleu.metrics.ter import TER
 
-from longtail.evaluation.metrics import missing_if_empty
+from longtail.evaluation.sacre import sentence_statistics, signature_of
 from longtail.evaluation.statistics import Rows
 from longtail.evaluation.texts import Texts
 from longtail.languages import base_language, is_chinese, is_unspaced
@@ -21,9 +21,10 @@ class Ter(Metric):
     normalised: bool | None = None  # splits off punctuation; unset, only for Chinese and Japanese
 
     def statistics(self, texts: Texts) -> Rows:
-        outputs = texts.scorer.words(texts.outputs) if _needs_words(texts) else texts.outputs
-        rows: Rows = self._scorer(texts)._extract_corpus_statistics(outputs, None)
-        return rows
+        outputs, references = texts.outputs, texts.references
+        if _needs_words(texts):
+            outputs, references = texts.standard.words, texts.scorer.reference_words
+        return sentence_statistics(self._scorer(texts), outputs, references)
 
     def score(self, total: NDArray[Any]) -> float:
         edits, reference_length = total
@@ -32,19 +33,24 @@ class Ter(Metric):
         return float(100 * edits / reference_length)
 
     def signature(self, texts: Texts) -> str:
-        signature = str(self._scorer(texts).get_signature())
-        return f"{signature}|words:icu" if _needs_words(texts) else signature
+        signature = signature_of(self._scorer(texts), texts.references)
+        return (
+            f"{signature}|words:{texts.scorer.kind_of_words}" if _needs_words(texts) else signature
+        )
 
     def _scorer(self, texts: Texts) -> TER:
         # Without this, a whole line of these languages would count as one word.
-        has_characters = _is_chinese_or_japanese(texts.language)
-        references = texts.scorer.reference_words if _needs_words(texts) else texts.references
+        has_characters = _follows_language(texts) and _is_chinese_or_japanese(texts.language)
         return TER(
             normalized=has_characters if self.normalised is None else self.normalised,
             asian_support=has_characters,
             case_sensitive=self.case_sensitive and not texts.lowercase,
-            references=missing_if_empty(references),
         )
+
+
+def _follows_language(texts: Texts) -> bool:
+    """Whoever names a tokeniser of sacreBLEU's gets its TER too, whatever the language."""
+    return not texts.scorer.given_tokeniser
 
 
 def _is_chinese_or_japanese(language: str) -> bool:
@@ -53,4 +59,7 @@ def _is_chinese_or_japanese(language: str) -> bool:
 
 def _needs_words(texts: Texts) -> bool:
     """Return whether the language is unspaced, and sacreBLEU has no way to split it."""
-    return is_unspaced(texts.language) and not _is_chinese_or_japanese(texts.language)
+    language = texts.language
+    return (
+        _follows_language(texts) and is_unspaced(language) and not _is_chinese_or_japanese(language)
+    )

@@ -1,0 +1,60 @@
+"""The peak memory of `longtail score`, against its limit and as the input grows."""
+
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+
+from benchmarks.measuring import SCRATCH, Row
+from longtail.lines import write_lines
+
+_LINES = 20_000
+_LIMIT_MB = 600
+_FOLDER = SCRATCH / "scoring"
+# Linux counts a parent's peak memory in its child's, so a small process stands between.
+_MEASURER = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def run() -> Iterator[Row]:
+    peak, doubled = _peak_megabytes(_LINES), _peak_megabytes(2 * _LINES)
+    yield Row("score-memory", "MB", peak, _LIMIT_MB, "the limit", _LIMIT_MB / peak)
+    twice = 2 * peak
+    yield Row("score-memory-doubled", "MB", doubled, twice, "twice as much", twice / doubled)
+    shutil.rmtree(_FOLDER)
+
+
+def _peak_megabytes(count: int) -> float:
+    """Score two systems in every metric but TER, with a source and training text."""
+    for name, errors in {"ref": 0, "first": 0.3, "second": 0.25, "source": 0.9}.items():
+        write_lines(_FOLDER / name, _lines(count, errors))
+    options = ["--lang=de", "--json", "--ref=ref", "--train=ref", "--source=source"]
+    command = [sys.executable, "-m", "longtail", "score", *options, "first", "second"]
+    measured = subprocess.run(
+        [sys.executable, "-c", _MEASURER, *command],
+        cwd=_FOLDER,
+        capture_output=True,
+        check=True,
+    )
+    return int(measured.stdout) * 1024 / 1e6
+
+
+def _lines(count: int, errors: float) -> Iterator[str]:
+    """Yield the same sentences of 25 words on average, with a share of their words replaced."""
+    draws, changes = random.Random(0), random.Random(errors)
+    words = [
+        "".join(draws.choices("aeioubdgklmnrst", k=draws.randint(2, 10))) for _ in range(50_000)
+    ]
+
+    def word(source: random.Random) -> str:
+        return words[int(len(words) ** source.random()) - 1]  # by Zipf's law
+
+    for _ in range(count):
+        sentence = [word(draws) for _ in range(draws.randint(5, 45))]
+        yield (
+            " ".join(word(changes) if changes.random() < errors else own for own in sentence) + "."
+        )
