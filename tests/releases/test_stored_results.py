@@ -75,6 +75,8 @@ def test_a_run_trains_and_translates_nothing_again(unpack):
     assert not {"train", "translate", "combine"} & {p.name for p in (RESULTS / "logs").iterdir()}
     assert contents("models/*/*/*/training.json") == records
     after = scores()
+    # Pooled test sets used to be cut into thirds as one, and are now cut one by one.
+    before = {key: own for key, own in before.items() if key[1] != "pooled" or key[2] == "all"}
     assert {key: after[key] for key in before} == pytest.approx(before, nan_ok=True)
     assert "Nothing to be done" in snakemake(study).stderr
 

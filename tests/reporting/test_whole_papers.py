@@ -14,10 +14,12 @@ from generated import ALL_SYSTEMS, write_study
 from running import compile_latex, run_here
 
 from longtail.analysis.examples import Examples
+from longtail.analysis.measured import Measured
 from longtail.analysis.summary import Summary
-from longtail.evaluation.rarity import word_accuracy
+from longtail.evaluation.rarity import THIRDS, word_accuracy
 from longtail.lines import read_lines, write_lines
 from longtail.reporting.report import write_report
+from longtail.reporting.results import Results
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.subwords.encoded import EncodedText
@@ -190,6 +192,40 @@ def test_the_claims_effects_follow_from_the_scores(results, scores):
         abs=1e-8,
     )
     assert len({row[0] for row in rows(results, "claims")[1:]}) == 7
+
+
+def test_the_claims_parts_from_brevity_follow_from_the_scores(results, scores):
+    def brevity(*systems, subset="all"):
+        parts = [scores[name, "pooled", subset, "gain_brevity"].mean() for name in systems]
+        return pytest.approx(sum(parts) / len(parts), abs=1e-8)
+
+    summary = Summary.load(results / "study.json").corpora["toy"]
+    found = {own.quantity: own.brevity and own.brevity.mean for own in summary.findings}
+    assert found["BLEU over Baseline-FT"] == brevity("exp", "k2")
+    assert found["Gain on High"] == brevity("exp", "k2", subset="high")
+    assert found["BLEU over the combined baselines"] == brevity("bmtl1-memt")
+    assert found["HD-D over Baseline-FT"] is None
+    assert any(found.values())
+    for contrast in summary.contrasts:
+        assert contrast.brevity == brevity(contrast.system)
+    for name in ("verdicts", "intervals", "adaptive-table4"):
+        assert any(title.endswith("BP") for title in rows(results, name)[0])
+    for name in ("adaptive-table2", "adaptive-table5"):
+        assert ", BP " in rows(results, name)[-1][1]
+
+
+def test_memts_verdict_says_that_its_inputs_length_was_not_tuned(results):
+    marked = {row[0] for row in rows(results, "claims") if "length not tuned" in row[2]}
+    assert marked == {"MEMT beats its best input."}
+
+
+def test_pooled_thirds_are_the_unions_of_each_sets_own(results):
+    plan = Results(results).plan
+    measured = Measured(plan.experiments["toy"], plan.layout)
+    first, second, pooled = (measured.subsets(n, THIRDS) for n in ("2016", "drawn", "pooled"))
+    for third in THIRDS:
+        assert (len(first[third]), len(second[third])) == (15, 10)
+        assert set(pooled[third]) == {*first[third], *(45 + second[third])}
 
 
 def test_markup_in_a_corpus_shows_as_text(results):

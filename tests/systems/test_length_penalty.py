@@ -9,6 +9,7 @@ import yaml
 from generated import write_study
 from running import run_here
 
+import longtail
 from longtail.errors import LongtailError
 from longtail.lines import read_lines
 from longtail.reporting.claims import judgements
@@ -68,6 +69,34 @@ def test_the_expanded_study_has_the_same_plan(tmp_path):
 def test_a_bad_penalty_is_refused(tmp_path, penalty, fault):
     with pytest.raises(LongtailError, match=f"search.length_penalty.*{fault}"):
         plan_of(tmp_path, penalty)
+
+
+def test_the_length_ratio_cannot_decide_a_grid(tmp_path):
+    systems = {"long": {"models": "baseline", "search": {"length_penalty": [1, 2]}}}
+    study = write_study(tmp_path, metrics=["length-ratio"], systems=systems)
+    with pytest.raises(LongtailError, match="longer is not better"):
+        Plan(load_study([study]))
+
+
+def test_a_system_that_alone_tunes_its_length_is_known(tmp_path):
+    tuned = {"models": "baseline", "search": {"length_penalty": [1, 2]}}
+    systems = {
+        "long": tuned | {"against": "baseline"},
+        "merged": {"combine": ["exp", "k2"], "against": "exp"},
+        "fair": {"combine": ["long", "k2"], "against": "long"},
+    }
+    experiment = Plan(load_study([write_study(tmp_path, systems=systems)])).experiments["toy"]
+    assert list(filter(experiment.tunes_length_alone, experiment.systems)) == ["long", "merged"]
+
+
+def test_every_listed_metric_gets_tests_and_a_verdict(results):
+    verdicts = longtail.results(results.plan.layout.root).all_verdicts.query("system == 'exp'")
+    assert list(verdicts["metric"]) == ["multi_bleu", "bleu", "length_ratio"]
+    where = results.all_tests("toy")
+    own, control = (results.get(where, name, "length_ratio")[1] for name in ("exp", "baseline-ft"))
+    tested = results.get(where, "exp", "gain_length_ratio")[1]
+    assert [tested, verdicts["gain"].iloc[-1]] == pytest.approx([own - control] * 2, abs=1e-9)
+    assert verdicts["verdict"].iloc[-1].startswith(("longer", "shorter", "inconclusive"))
 
 
 def test_each_decoder_reports_the_penalty_that_is_best_on_dev(results):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from itertools import chain
+
+import numpy as np
 
 from longtail.corpus.files import raw_text
 from longtail.evaluation.metrics import Measurement, Measurements, Scorer
@@ -70,12 +71,25 @@ class Measured:
         return EncodedText.load(self._subwords, "train.target").counts(len(self._vocabulary))
 
     def subsets(self, set_name: str, names: Sequence[str]) -> dict[str, Indices]:
-        """Cut a set into equal parts by rarity, and return the line numbers of each."""
+        """Cut a set into equal parts by rarity, and return the line numbers of each.
+
+        Pooled sets are cut one by one, or the parts would differ in domain as well as in rarity.
+        """
+        pieces: dict[str, list[Indices]] = {name: [] for name in names}
+        start = 0
+        for own_set in self.sets[set_name]:
+            subsets = self._subsets_of_one(own_set, names)
+            for name, lines in subsets.items():
+                pieces[name].append(start + lines)
+            start += sum(map(len, subsets.values()))
+        return {name: np.concatenate(own) for name, own in pieces.items() if own}
+
+    def _subsets_of_one(self, set_name: str, names: Sequence[str]) -> dict[str, Indices]:
         if not self.has_subwords:
             words = self.as_in_training(self.reference_words(set_name))
             return word_thirds(words, self.word_counts, names)
-        texts = (EncodedText.load(self._subwords, f"{part}.target") for part in self.sets[set_name])
-        return rarity_subsets(EncodedText.from_ids(chain(*texts)), self.token_counts, names)
+        text = EncodedText.load(self._subwords, f"{set_name}.target")
+        return rarity_subsets(text, self.token_counts, names)
 
     def raw(self, set_name: str, side: Side) -> list[str]:
         folder = self._layout.corpus(self.experiment.name)

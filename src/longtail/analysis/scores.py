@@ -8,10 +8,12 @@ import pandas as pd
 
 from longtail.analysis.gathering import gather
 from longtail.analysis.measured import Measured
-from longtail.evaluation.diversity import lexical_diversity
-from longtail.evaluation.metrics import Measurement
+from longtail.evaluation.bleu import gain_from_brevity
+from longtail.evaluation.diversity import diversity_signatures, lexical_diversity
+from longtail.evaluation.metrics import Measurement, Scorer
 from longtail.evaluation.rarity import HALVES, THIRDS, word_accuracy
-from longtail.evaluation.significance import compare
+from longtail.evaluation.settings import BLEU_METRICS
+from longtail.evaluation.significance import compare_aligned
 from longtail.study.experiment import REFERENCE
 from longtail.study.plan import Plan
 from longtail.subwords.encoded import Indices
@@ -47,6 +49,9 @@ class _SetScores:
         self._thirds = measured.subsets(name, THIRDS)
         self._reference = measured.reference_words(name)
         self._prepared_reference = measured.as_in_training(self._reference)
+        corpus = self._experiment.corpus
+        scorer = Scorer([], corpus.languages[1], corpus.casing == "lowercase")
+        self._signatures = diversity_signatures(scorer.case, scorer.kind_of_words)
 
     def __iter__(self) -> Iterator[tuple[str, int, _Score]]:
         for name in self._experiment.systems:
@@ -60,7 +65,7 @@ class _SetScores:
             described |= self._by_decile("training_tokens", counts)
             described |= self._by_decile("training_types", (counts > 0).astype(np.int64))
         for seed in self._experiment.seeds:
-            yield from ((REFERENCE, seed, score) for score in _plain(described))
+            yield from ((REFERENCE, seed, score) for score in self._signed(described))
 
     def _of_candidates(self, system: str, seed: int) -> Iterator[tuple[str, int, _Score]]:
         for candidate in self._experiment.systems[system].candidates:
@@ -74,13 +79,14 @@ class _SetScores:
         own, metric = measured.of(name, seed, self._name), system.metric
         yield from self._quality(own, self._thirds)
         if system.against and seed in self._experiment.shared_seeds(name):
-            yield from self._tests(metric, own, system.against, seed)
+            yield from self._tests(name, own, system.against, seed)
         if self._name == "dev":
             statistics = measured.aligned(metric, own)
             for half, lines in measured.subsets("dev", HALVES).items():
                 yield _Score("all", f"{metric}_{half}_half", statistics.score(0, lines))
         prepared = measured.as_in_training(own.words)
-        yield from _plain(self._of_text(own.words, measured.translations(name, seed, self._name)))
+        raw = measured.translations(name, seed, self._name)
+        yield from self._signed(self._of_text(own.words, raw))
         yield from _plain(self._of_models(measured.winners[name], seed))
         if self._name == measured.all_tests:
             yield from _plain(
@@ -93,19 +99,36 @@ class _SetScores:
             for subset, lines in {"all": None, **subsets}.items():
                 yield _Score(subset, metric, statistics.score(0, lines), signature=signature)
 
-    def _tests(self, metric: str, own: Measurement, control: str, seed: int) -> Iterator[_Score]:
-        pair = self._measured.aligned(metric, self._measured.of(control, seed, self._name), own)
-        higher_is_better = self._measured.metrics[metric].HIGHER_IS_BETTER
-        for subset, lines in {"all": np.arange(len(own.words)), **self._thirds}.items():
-            before, after = (matrix[lines] for matrix in pair.matrices)
-            for test, value in compare(pair.formula, before, after, higher_is_better).items():
+    def _tests(self, system: str, own: Measurement, control: str, seed: int) -> Iterator[_Score]:
+        """Test the deciding metric on the set and its thirds, and the others on the whole set."""
+        measured, (deciding, *others) = self._measured, self._experiment.judged_by(system)
+        theirs = measured.of(control, seed, self._name)
+
+        def tests(metric: str, lines: Indices | None = None) -> dict[str, float]:
+            pair = measured.aligned(metric, theirs, own)
+            return compare_aligned(metric, pair, measured.metrics[metric].HIGHER_IS_BETTER, lines)
+
+        for subset, lines in {"all": None, **self._thirds}.items():
+            for test, value in tests(deciding, lines).items():
                 yield _Score(subset, test, value, control)
+        for metric in others:
+            for test, value in tests(metric).items():
+                yield _Score("all", f"{test}_{metric}", value, control)
+        if self._name == "dev" and deciding in BLEU_METRICS:
+            for half, lines in measured.subsets("dev", HALVES).items():
+                before, after = (each.of(deciding)[lines].sum(0) for each in (theirs, own))
+                brevity = float(gain_from_brevity(deciding, before, after))
+                yield _Score("all", f"gain_brevity_{half}_half", brevity, control)
 
     def _of_text(self, words: list[str], raw: list[str]) -> dict[str, float]:
         if self._name != self._measured.all_tests or not self._measured.has_subwords:
             return lexical_diversity(words)
         counts = self._measured.subword_counts(map(self._measured.target_text.prepare, raw))
         return lexical_diversity(words) | self._by_decile("tokens", counts)
+
+    def _signed(self, values: Mapping[str, float]) -> Iterator[_Score]:
+        for score in _plain(values):
+            yield score._replace(signature=self._signatures.get(score.metric, ""))
 
     def _by_decile(self, what: str, counts: Indices) -> dict[str, float]:
         sums = np.bincount(deciles(self._measured.token_counts), counts, DECILES)

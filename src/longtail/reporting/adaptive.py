@@ -6,7 +6,16 @@ from itertools import pairwise
 import pandas as pd
 
 from longtail.evaluation.rarity import THIRDS
-from longtail.reporting.results import BySeed, Results, Where, gain, mean_and_spread, metric_name
+from longtail.reporting.adaptive_examples import examples_table
+from longtail.reporting.results import (
+    BySeed,
+    Results,
+    Where,
+    gain,
+    mean_and_spread,
+    metric_name,
+    signed_mean,
+)
 from longtail.reporting.table import Column, Table
 from longtail.study.experiment import REFERENCE
 from longtail.study.presets.adaptive import CONTROL
@@ -60,7 +69,7 @@ class AdaptiveTables:
         yield self._by_rarity(5, first or [last])
         yield self._by_rarity(6, [last if first else last._replace(set="dev")])
         yield self._diversity()
-        if (examples := self._examples()).rows:
+        if (examples := examples_table(self.results, LABELS)).rows:
             yield examples
 
     def columns(self, *titles: str) -> list[Column]:
@@ -81,7 +90,16 @@ class AdaptiveTables:
     def _stars_note(self) -> str:
         if not self.compared:
             return ""
-        return f" {self.results.stars_note('Baseline-FT')}{self.results.unequal_note(self.systems)}"
+        stars, unequal = (
+            self.results.stars_note("Baseline-FT"),
+            self.results.unequal_note(self.systems),
+        )
+        return f"{self.results.brevity_note} {stars}{unequal}"
+
+    def _in_brackets(self, change: str, where: Where, system: str, half: str = "") -> str:
+        """Format a gain with the part of it that is the brevity penalty."""
+        brevity = self.results.get(where, system, f"gain_brevity{half}")
+        return f" ({change}, BP {signed_mean(brevity)})" if len(brevity) else f" ({change})"
 
     def _token_shares(self) -> Table:
         """Build Table 1: the share of the subwords that falls in each band of frequency."""
@@ -120,13 +138,16 @@ class AdaptiveTables:
                     own, control = (
                         self.results.get(Where(corpus, "dev"), s, metric) for s in (system, CONTROL)
                     )
-                    change = f" ({gain(own, control)})" if system in existing and len(own) else ""
+                    change = ""
+                    if system in existing and len(own):
+                        where = Where(corpus, "dev")
+                        change = self._in_brackets(gain(own, control), where, system, half)
                     yield mean_and_spread(own) + change
 
         rows = [[LABELS[system], *cells(system)] for system in ("baseline", CONTROL, *existing)]
         caption = (
             f"{self.metric} of the existing objectives on the dev set and its halves; Low has the "
-            "rarer tokens. In brackets is the gain over Baseline-FT."
+            f"rarer tokens. In brackets is the gain over Baseline-FT.{self.results.brevity_note}"
         )
         return self._table(2, caption, [Column(""), *self.columns("Valid", "High", "Low")], rows)
 
@@ -187,7 +208,7 @@ class AdaptiveTables:
             if len(sets) > 1:
                 titles.append("AVE")
             if self.compared:
-                titles.append("Δ")
+                titles += ["Δ", "BP"] if self.results.has_brevity else ["Δ"]
             columns += [Column(title, self.results.corpus_label(corpus)) for title in titles]
             for system, row in rows.items():
                 row += [self.results.starred(where, system) for where in sets]
@@ -196,6 +217,11 @@ class AdaptiveTables:
                 if self.compared:
                     change = gain(average(sets, system), average(sets, CONTROL))
                     row.append(change if system in self.compared else "")
+                    if self.results.has_brevity:
+                        parts = pd.concat(
+                            [self.results.get(s, system, "gain_brevity") for s in sets]
+                        )
+                        row.append(signed_mean(parts) if system in self.compared else "")
         delta = " Δ is the gain over Baseline-FT." if self.compared else ""
         caption = f"{self.metric} on the test sets.{delta}{self._stars_note()}"
         return self._table(4, caption, columns, list(rows.values()))
@@ -205,7 +231,7 @@ class AdaptiveTables:
 
         def cell(where: Where, system: str) -> str:
             gains = self.results.get(where, system, "gain")
-            change = f" ({gains.mean():+z.2f})" if len(gains) else ""
+            change = self._in_brackets(signed_mean(gains), where, system) if len(gains) else ""
             return self.results.starred(where, system) + change
 
         places = [where._replace(subset=third) for where in sets for third in THIRDS]
@@ -230,24 +256,3 @@ class AdaptiveTables:
         rows = [[LABELS[s], *cells(s)] for s in (*(self.systems[1:] or self.systems), REFERENCE)]
         caption = "Lexical diversity on the test data; higher is more diverse."
         return self._table(7, caption, [Column(""), *self.columns("TTR (%)", "HD-D", "MTLD")], rows)
-
-    def _examples(self) -> Table:
-        """Build Table 8: sentences in which weighting recovers a rare word."""
-        rows, tallies = [], []
-        for corpus, found in self.results.examples.items():
-            for example in found.rare_words:
-                rows.append(["Source", example.source])
-                rows += [[LABELS[system], line] for system, line in example.lines.items()]
-                counts = ", ".join(f"{word} ({count:,})" for word, count in example.counts.items())
-                rows.append(["Training counts", counts])
-            if found.rare_words:
-                tallies.append(
-                    f"{self.results.corpus_label(corpus)} {found.gained} and {found.lost}"
-                )
-        caption = (
-            "Rare reference words that a weighted system produces and Baseline-FT misses, picked "
-            "automatically from one seed. The counts are of that word, then of words that only "
-            "Baseline-FT used. Sentences in which every weighted system gains such a word, and in "
-            f"which every one loses one: {'; '.join(tallies)}."
-        )
-        return Table("adaptive-table8", caption, [Column(""), Column("")], rows, 2, wraps=True)

@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import NamedTuple, get_args
 
 from longtail.analysis.summary import Claim, Finding
-from longtail.evaluation.verdicts import CONFIDENCE, Verdict, joint_verdict
+from longtail.evaluation.verdicts import CONFIDENCE, Effect, Verdict, joint_verdict
 from longtail.reporting.bmtl import family_label
-from longtail.reporting.published import published_claim
+from longtail.reporting.published import published_claim, published_range
 from longtail.reporting.results import Results
 from longtail.reporting.table import Column, Table
 from longtail.study.presets.bmtl import baselines_of
@@ -19,7 +19,8 @@ RULE = (
     "alone, and another seed may give another verdict. Weighting means the mean of Exp and K2, or "
     "whichever of them was run. MEMT tunes its length on dev; with (inputs' length not tuned) its "
     "inputs had no such chance, so its gain may be length alone: list several values under "
-    "'search.length_penalty'."
+    "'search.length_penalty'. A verdict excludes the published effect if one of its intervals lies "
+    "wholly outside the range of the paper's figures, which were measured at full scale."
 )
 
 
@@ -42,11 +43,16 @@ class Judgement(NamedTuple):
     parts: list[Part]
     published: str
     caveats: tuple[str, ...] = ()
+    excludes_published: bool | None = None  # None if the paper gives no figure
 
     @property
     def labelled_verdict(self) -> str:
         limits = ["one seed", *self.caveats] if self.seeds == 1 else self.caveats
-        return f"{self.verdict} ({'; '.join(limits)})" if limits else self.verdict
+        label = f"{self.verdict} ({'; '.join(limits)})" if limits else self.verdict
+        if self.excludes_published is None:
+            return label
+        verb = "excludes" if self.excludes_published else "does not exclude"
+        return f"{label}; {verb} the published effect"
 
 
 def judgements(results: Results) -> Iterator[Judgement]:
@@ -58,7 +64,7 @@ def judgements(results: Results) -> Iterator[Judgement]:
             for variant, group in groupby(own, key=lambda finding: finding.variant):
                 findings = list(group)
                 verdicts = [finding.effect.verdict(finding.floor) for finding in findings]
-                parts = list(map(_part, findings))
+                parts = [part for finding in findings for part in _parts(finding)]
                 if claim == "compact":
                     saved = _parameters_saved(results, corpus, variant)
                     verdicts.append("supported" if saved > 0 else "contradicted")
@@ -66,8 +72,18 @@ def judgements(results: Results) -> Iterator[Judgement]:
                 place = f"{results.corpus_label(corpus)} {family_label(variant)}".strip()
                 seeds = findings[0].effect.seeds
                 caveats = _caveats(results, corpus, variant) if claim == "memt" else ()
-                verdict = joint_verdict(verdicts)
-                yield Judgement(text, place, verdict, seeds, parts, published, caveats)
+                exclusions = list(filter(None, map(_exclusion, findings)))
+                has_figures = any(published_range(claim, own.quantity) for own in findings)
+                yield Judgement(
+                    claim=text,
+                    place=place,
+                    verdict=joint_verdict(verdicts),
+                    seeds=seeds,
+                    parts=parts,
+                    published=". ".join([published, *exclusions]),
+                    caveats=caveats,
+                    excludes_published=bool(exclusions) if has_figures else None,
+                )
 
 
 def untested_claims(results: Results) -> list[str]:
@@ -102,11 +118,29 @@ def _caveats(results: Results, corpus: str, variant: str) -> tuple[str, ...]:
     return () if all(map(experiment.tunes_length, inputs)) else ("inputs' length not tuned",)
 
 
-def _part(finding: Finding) -> Part:
-    effect = finding.effect
+def _exclusion(finding: Finding) -> str | None:
+    """Return a remark if a finding's interval lies wholly outside the published range."""
+    if not (published := published_range(finding.claim, finding.quantity)):
+        return None
+    least, greatest = published
+    if finding.effect.high >= least and finding.effect.low <= greatest:
+        return None
+    side = "below" if finding.effect.high < least else "above"
+    if finding.claim != "rare":
+        return f"Our interval lies {side} that"
+    return f"{finding.quantity}: our interval lies {side} their {least:+.2f} to {greatest:+.2f}"
+
+
+def _parts(finding: Finding) -> Iterator[Part]:
     digits = 4 if finding.claim == "diversity" else 2
-    mean, low, high = (f"{value:+z.{digits}f}" for value in (effect.mean, effect.low, effect.high))
-    return Part(finding.quantity, mean, f"{low} to {high}", f"{finding.floor:g}")
+
+    def part(quantity: str, effect: Effect, floor: str) -> Part:
+        mean, low, high = (f"{own:+z.{digits}f}" for own in (effect.mean, effect.low, effect.high))
+        return Part(quantity, mean, f"{low} to {high}", floor)
+
+    yield part(finding.quantity, finding.effect, f"{finding.floor:g}")
+    if finding.brevity:
+        yield part("Of that, the brevity penalty", finding.brevity, "-")
 
 
 def _parameters_saved(results: Results, corpus: str, variant: str) -> float:

@@ -40,6 +40,11 @@ class Fairness:
         for name, system in experiment.systems.items():
             if system.against:
                 self._compare(name, system.against)
+            if experiment.tunes_length_alone(name):
+                self.warnings.append(
+                    f"{name} has its length chosen on dev, and its control {system.against} has "
+                    "not. List several values under 'search.length_penalty' to give it the chance."
+                )
         self.warnings += self._of_trainings()
         self.warnings += [
             f"No point of the grid of {name} keeps within its 'max_loss'; the nearest is reported."

@@ -79,11 +79,17 @@ def _intervals(results: Results) -> Table:
                 labels = [results.corpus_label(corpus), name, str(system.against), str(seed)]
                 mark = results.unequal_mark(corpus, name)
                 bootstrap = [f"{change:+z.2f}{mark}", f"{low:+z.2f} to {high:+z.2f}", f"{p:.3f}"]
+                if results.has_brevity:
+                    brevity = results.get(where, name, "gain_brevity").get(seed)
+                    bootstrap.insert(1, "-" if brevity is None else f"{brevity:+z.2f}")
                 rows.append([*labels, *bootstrap, f"{wins:.0f}", f"{losses:.0f}", f"{p_sign:.3f}"])
     header = [
         *map(Column, ("Corpus", "System", "Against", "Seed", "Gain")),
+        *([Column("BP")] if results.has_brevity else []),
         *(Column(title, "Paired bootstrap") for title in ("95% interval", "p")),
         *(Column(title, "Sign test") for title in ("Wins", "Losses", "p")),
     ]
-    caption = "Gains on the test data, seed by seed. Both tests are two-sided."
+    caption = (
+        f"Gains on the test data, seed by seed. Both tests are two-sided.{results.brevity_note}"
+    )
     return Table("intervals", caption + results.unequal_note(), header, rows, 3)

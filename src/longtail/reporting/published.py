@@ -20,6 +20,12 @@ def published_claim(claim: str) -> tuple[str, str]:
     return entry["text"], entry["effect"]
 
 
+def published_range(claim: str, quantity: str) -> tuple[float, float] | None:
+    """Return the least and the greatest value that a paper gives for a quantity, if any."""
+    found = _published()["claims"][claim].get("ranges", {}).get(quantity)
+    return (found[0], found[1]) if found else None
+
+
 def published_table(name: str) -> Table | None:
     """Return the paper's version of the table called `name`, or None if it has none."""
     if not (entry := _published()["tables"].get(name)):

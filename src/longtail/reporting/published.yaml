@@ -1,27 +1,43 @@
 # Figures as printed in "Token-level Adaptive Training for Neural Machine Translation" and in
 # "Multitask Learning for Different Subword Segmentations in Neural Machine Translation".
+# `ranges` has the least and the greatest published value of each quantity that a claim rests on.
+# The differences between thirds are worked out from Tables 5 and 6, for Exp and K2.
 claims:
   overall:
     text: Weighting beats Baseline-FT overall.
     effect: +0.30 to +0.88
+    ranges:
+      BLEU over Baseline-FT: [0.30, 0.88]
   rare:
     text: It gains most on Low, without hurting High.
     effect: Low +0.44 to +1.68; High +0.00 to +0.40
+    ranges:
+      Gain on Low minus gain on High: [0.42, 1.55]
+      Gain on Low minus gain on Middle: [0.13, 1.43]
+      Gain on High: [0.00, 0.40]
   diversity:
     text: It raises lexical diversity.
     effect: +0.006 to +0.007
+    ranges:
+      HD-D over Baseline-FT: [0.006, 0.007]
   size:
     text: Its gain grows with BPE size.
     effect: a plot, without figures
   decoders:
     text: BMTL's decoders beat their baselines.
     effect: -0.3 to +1.7; mean +0.56
+    ranges:
+      BLEU over the baselines, mean of the decoders: [-0.3, 1.7]
   memt:
     text: MEMT beats its best input.
     effect: +0.9 to +1.7
+    ranges:
+      BLEU over the best input, mean of both combinations: [0.9, 1.7]
   compact:
     text: BMTL with MEMT matches the combined baselines with fewer parameters.
     effect: -0.1 to +0.6, with 22 to 23% fewer
+    ranges:
+      BLEU over the combined baselines: [-0.1, 0.6]
 
 tables:
   adaptive-table1:

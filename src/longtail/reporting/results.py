@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -87,6 +88,16 @@ class Results:
         listed = [name for own in self.plan.experiments.values() for name in own.listed_metrics]
         others = [name for own in self.plan.experiments.values() for name in own.metrics]
         return list(dict.fromkeys([*listed, "bleu", "chrf", *others]))
+
+    @cached_property
+    def has_brevity(self) -> bool:
+        """Whether the gains' parts due to the brevity penalty are known. Old results lack them."""
+        return bool(self.table["metric"].str.startswith("gain_brevity").any())
+
+    @property
+    def brevity_note(self) -> str:
+        """The sentence of a caption that explains BP, if there is any to explain."""
+        return " BP is the part of a gain that is the brevity penalty." if self.has_brevity else ""
 
     def bleu(self, where: Where, system: str) -> BySeed:
         """Return a system's scores in its own deciding metric."""
@@ -179,7 +190,10 @@ def mean_and_spread(values: BySeed, digits: int = 2) -> str:
     return f"{values.mean():.{digits}f}{spread}"
 
 
+def signed_mean(values: BySeed) -> str:
+    return "-" if values.empty else f"{values.mean():+z.2f}"
+
+
 def gain(values: BySeed, baseline: BySeed) -> str:
     """Format the mean gain over the seeds that both have."""
-    differences = (values - baseline).dropna()
-    return "-" if differences.empty else f"{differences.mean():+z.2f}"
+    return signed_mean((values - baseline).dropna())

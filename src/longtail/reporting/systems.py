@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from longtail.evaluation.rarity import THIRDS
 from longtail.evaluation.verdicts import CONFIDENCE
-from longtail.reporting.results import Results, Where, mean_and_spread, metric_label
+from longtail.reporting.results import Results, Where, mean_and_spread, metric_digits, metric_label
 from longtail.reporting.table import Column, Table
 
 # Each metric's column title, the factor that scales it, and its number of decimals.
@@ -29,7 +29,9 @@ def verdicts_table(results: Results, own_only: bool = False) -> Table:
             if own_only and contrast.system not in own_systems:
                 continue
             effect, mark = contrast.effect, results.unequal_mark(corpus, contrast.system)
-            verdict = effect.labelled(effect.verdict(0, contrast.higher_is_better))
+            verdict = contrast.labelled_verdict
+            if results.plan.experiments[corpus].tunes_length_alone(contrast.system):
+                verdict += "; control's length not tuned"
             labels = [
                 corpus,
                 contrast.system,
@@ -37,9 +39,18 @@ def verdicts_table(results: Results, own_only: bool = False) -> Table:
                 verdict,
                 metric_label(contrast.metric),
             ]
-            interval = f"{effect.low:+z.2f} to {effect.high:+z.2f}"
-            rows.append([*labels, f"{effect.mean:+z.2f}{mark}", interval, str(effect.seeds)])
-    titles = ("Corpus", "System", "Control", "Beats it", "Metric", "Change", "Interval", "Seeds")
+            change, low, high = (
+                f"{value:+z.{metric_digits(contrast.metric)}f}"
+                for value in (effect.mean, effect.low, effect.high)
+            )
+            rows.append([*labels, change + mark, f"{low} to {high}", str(effect.seeds)])
+            if results.has_brevity:
+                rows[-1].insert(
+                    -2, "-" if contrast.brevity is None else f"{contrast.brevity:+z.2f}"
+                )
+    titles = ["Corpus", "System", "Control", "Beats it", "Metric", "Change", "Interval", "Seeds"]
+    if results.has_brevity:
+        titles.insert(-2, "BP")
     caption = (
         "Each system against its control, on the test data. The claim that it is better is "
         f"supported if the {CONFIDENCE:.0%} interval lies on the better side of 0, and "
@@ -47,7 +58,7 @@ def verdicts_table(results: Results, own_only: bool = False) -> Table:
         "It is the test set's alone with (test set), where no training lies between the two, and "
         "with (one seed), where another seed may give another verdict."
     )
-    note = results.unequal_note([row[1] for row in rows])
+    note = results.brevity_note + results.unequal_note([row[1] for row in rows])
     return Table("verdicts", caption + note, list(map(Column, titles)), rows, 5)
 
 

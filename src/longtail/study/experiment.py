@@ -179,6 +179,10 @@ class Experiment:
         theirs = self.seeds_of(control) if control else ()
         return tuple(seed for seed in self.seeds_of(system) if seed in theirs)
 
+    def judged_by(self, system: str) -> list[str]:
+        """Return the metrics that a system is tested in: its own, and then the study's."""
+        return list(dict.fromkeys([self.systems[system].metric, *self.listed_metrics]))
+
     def tunes_length(self, system: str) -> bool:
         """Return whether a system's length is chosen on dev: by MEMT, or as a length penalty."""
         candidates = self.systems[system].candidates
@@ -187,6 +191,13 @@ class Experiment:
             return combination.method == "memt" or all(map(self.tunes_length, inputs))
         searches = filter(None, map(self.search_of, candidates))
         return len({own.search.length_penalty for own in searches}) > 1
+
+    def tunes_length_alone(self, system: str) -> bool:
+        """Return whether a system's length is chosen on dev, though its control's is not."""
+        control = self.systems[system].against
+        if not control or self.systems[control].candidates[0] in self.outside:
+            return False
+        return self.tunes_length(system) and not self.tunes_length(control)
 
     def system_of(self, output: str) -> str:
         """Return the system that an output is a candidate of."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from longtail.evaluation.settings import STANDARD_METRICS
+from longtail.evaluation.settings import LENGTH_RATIO, STANDARD_METRICS
 from longtail.methods.combination import Combination
 from longtail.methods.decoding import Decoding
 from longtail.methods.metric import Metric
@@ -139,6 +139,11 @@ class _Planner:
             for row, output in outputs.items():
                 points.setdefault(name + row, {})[output] = point.chosen
         for row, own in points.items():
+            if len(own) > 1 and LENGTH_RATIO in (by or metric, *max_loss):
+                raise ValueError(
+                    "length-ratio cannot decide a grid, as longer is not better; "
+                    "put another metric first"
+                )
             if row in experiment.systems or (row in experiment.outputs and row not in own):
                 raise ValueError(f"the name '{row}' is taken; choose another")
             if taken := own.keys() & experiment.systems.keys():
