@@ -27,7 +27,7 @@ def plan_of(folder, penalty):
     search = {"search": {"beam": 3, "length_penalty": penalty}}
     study = write_study(
         folder,
-        metrics=["bleu", "length-ratio"],
+        metrics=["bleu", "length-ratio", "chrf-plus", "copy-recall"],
         adaptive={"training": {"steps": 60}, "systems": {"exp": {"T": [0.35, 2]}}, **search},
         bmtl={"training": {"steps": 40, "validate_every": 20}, **WEIGHTED, **search},
     )
@@ -91,12 +91,18 @@ def test_a_system_that_alone_tunes_its_length_is_known(tmp_path):
 
 def test_every_listed_metric_gets_tests_and_a_verdict(results):
     verdicts = longtail.results(results.plan.layout.root).all_verdicts.query("system == 'exp'")
-    assert list(verdicts["metric"]) == ["multi_bleu", "bleu", "length_ratio"]
+    assert list(verdicts["metric"]) == [
+        "multi_bleu",
+        "bleu",
+        "length_ratio",
+        "chrf_plus",
+        "copy_recall",
+    ]
     where = results.all_tests("toy")
     own, control = (results.get(where, name, "length_ratio")[1] for name in ("exp", "baseline-ft"))
     tested = results.get(where, "exp", "gain_length_ratio")[1]
-    assert [tested, verdicts["gain"].iloc[-1]] == pytest.approx([own - control] * 2, abs=1e-9)
-    assert verdicts["verdict"].iloc[-1].startswith(("longer", "shorter", "inconclusive"))
+    assert [tested, verdicts["gain"].iloc[2]] == pytest.approx([own - control] * 2, abs=1e-9)
+    assert verdicts["verdict"].iloc[2].startswith(("longer", "shorter", "inconclusive"))
 
 
 def test_each_decoder_reports_the_penalty_that_is_best_on_dev(results):

@@ -68,7 +68,7 @@ class _Scores:
         """Return the statistics of each seed's best system, chosen on the whole test data."""
         statistics = np.stack(list(map(self.of, systems)))
         chosen = bleu_of(self._metric, statistics.sum(2)).argmax(0)
-        return statistics[chosen, np.arange(len(chosen))]
+        return np.asarray(statistics[chosen, np.arange(len(chosen))])
 
     def gain(self, pairs: Sequence[tuple[Statistics, Statistics]]) -> _Gain:
         """Return the mean gain of each pair's first over its second."""

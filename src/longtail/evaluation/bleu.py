@@ -34,4 +34,4 @@ def gain_from_brevity(
         return bleu_of(metric, np.concatenate([lengths[..., :2], ngrams[..., 2:]], -1))
 
     changes = (mixed(after, ngrams) - mixed(before, ngrams) for ngrams in (before, after))
-    return np.asarray(sum(changes)) / 2
+    return np.asarray(sum(changes) / 2)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from lexicalrichness import LexicalRichness
 from scipy.stats import hypergeom
 
 from longtail.subwords.encoded import Indices
@@ -20,6 +19,8 @@ def lexical_diversity(tokenised: Iterable[str]) -> dict[str, float]:
 
     A measure that the text is too short for is left out.
     """
+    from lexicalrichness import LexicalRichness  # takes 100 MB, so it is imported last
+
     words = [word for line in tokenised for word in line.split()]
     if not words:
         return {}

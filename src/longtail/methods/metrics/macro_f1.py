@@ -1,5 +1,6 @@
 """MacroF1 (Gowda et al. 2021), in which a rare word counts as much as a common one."""
 
+import sys
 from collections import Counter
 from typing import Any
 
@@ -21,9 +22,9 @@ class MacroF1(Metric):
         rows = []
         for output, reference in zip(texts.outputs, first_present(texts.references), strict=True):
             made, wanted = Counter(texts.bleu_words(output)), Counter(texts.bleu_words(reference))
-            rows.append(
+            rows.append(  # interned, so that all sentences share one copy of a word
                 {
-                    word: [min(made[word], wanted[word]), made[word] + wanted[word]]
+                    sys.intern(word): [min(made[word], wanted[word]), made[word] + wanted[word]]
                     for word in made | wanted
                 }
             )
