@@ -136,7 +136,7 @@ def _is_spoken_in_its_region(code: str) -> bool:
     if not tag.territory:
         return True
     official = get_official_languages(tag.territory, regional=True, de_facto=True)
-    return tag.language in map(base_language, official)
+    return str(tag.language) in {base_language(language) for language in official}
 
 
 Language = Annotated[str, AfterValidator(language_code)]

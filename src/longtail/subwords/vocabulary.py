@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import sentencepiece
 
@@ -83,7 +83,7 @@ def _learn_up_to(words: Counter[str], entries: int, with_bytes: bool) -> Vocabul
     """Learn a vocabulary of `entries` tokens, or of fewer if the merges run out."""
     model = io.BytesIO()
     # Even a false option would be written into the file, whose bytes are in fingerprints.
-    options = {"byte_fallback": True} if with_bytes else {}
+    options: dict[str, Any] = {"byte_fallback": True} if with_bytes else {}
     sentencepiece.SentencePieceTrainer.train(
         # Merges never cross words, so word counts stand for a corpus of any size.
         sentence_iterator=(f"{word}\t{count}" for word, count in sorted(words.items())),

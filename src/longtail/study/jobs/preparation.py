@@ -15,6 +15,7 @@ from longtail.study.jobs.job import (
     Job,
     Reads,
     choices_for,
+    reading_version,
     segmenting_version,
     set_names,
 )
