@@ -1,25 +1,18 @@
 # The reversible tokeniser against Moses, on Multi30k English-German and English-French.
-seeds: [1, 2]
+# The model and its training are those of multi30k-bpe-sweep.yaml.
+seeds: [1, 2, 3]
 
 adaptive:
   bpe: {size: 8000, unit: pieces}
-  model:
-    encoder_layers: 3
-    decoder_layers: 3
-    width: 256
-    feed_forward: 1024
-    heads: 4
-    norm: pre
-    attention_dropout: 0.1
-    activation_dropout: 0.1
+  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4, norm: pre}
   training:
     steps: 1200
     batch_tokens: 2048
     accumulate: 1
-    learning_rate: 2e-3
+    learning_rate: 4e-3
     schedule: linear
-    warmup: 300
-    validate_every: 300
+    warmup: 200
+    validate_every: 400
   metric: bleu
 
 local_copies: data/multi30k # files found here are not downloaded
