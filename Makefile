@@ -2,8 +2,9 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+KIT := dist/gpu-kit
 
-.PHONY: demo test test-slow test-cluster lint bench reference
+.PHONY: demo test test-slow test-cluster lint bench gpu-kit reference
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
@@ -20,6 +21,16 @@ test-cluster: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) --configfile studies/multi30k-baseline.yaml
 	$(BIN)/python -m benchmarks $(BENCHMARKS)
+
+# A folder to carry to a GPU host that has Python 3.12, torch, numba, sentencepiece and sacrebleu.
+gpu-kit: $(INSTALLED)
+	rm -rf $(KIT)
+	$(BIN)/python -m pip install --quiet --target $(KIT) --no-deps --no-compile \
+		--python-version 3.12 --only-binary :all: \
+		--requirement benchmarks/gpu/requirements.txt --constraint envs/requirements.txt
+	cp -r src/longtail benchmarks $(KIT)
+	find $(KIT) -name __pycache__ -prune -exec rm -r {} +
+	du -sh $(KIT)
 
 # Runs studies/$(STUDY).yaml, and keeps what has no corpus text, translations or models.
 reference: $(INSTALLED)

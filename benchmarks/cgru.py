@@ -21,5 +21,6 @@ _CASES = {
 def run() -> Iterator[Row]:
     for case, (settings, changes) in _CASES.items():
         ours = workload.trainer(settings, **changes)
-        rates = race(ours, PlainCgru(settings, len(workload.VOCABULARY)), turns=20)
+        plain = PlainCgru(settings, len(workload.VOCABULARY))
+        rates = race(ours, plain, workload.updates(23, ours))
         yield rate_row(case, "tokens/s", *rates, f"GRUCell loop, {ours.dtype}")

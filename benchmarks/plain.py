@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from benchmarks import workload
 from benchmarks.measuring import seconds_in_turns
 from longtail.models.hardware import autocast
 from longtail.models.settings import CgruSettings, TransformerSettings
@@ -15,6 +14,8 @@ from longtail.models.transformer import sinusoids
 from longtail.subwords.vocabulary import BOS, PAD
 from longtail.training.batches import Update
 from longtail.training.trainer import Trainer
+
+RATE = 3e-4
 
 
 class PlainCgru(nn.Module):
@@ -42,7 +43,8 @@ class PlainCgru(nn.Module):
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         padding, lengths = source == PAD, (source != PAD).sum(1)
-        words = pack_padded_sequence(self.dropout(self.source(source)), lengths, True, False)
+        words = self.dropout(self.source(source))
+        words = pack_padded_sequence(words, lengths.cpu(), True, False)
         annotations = self.dropout(pad_packed_sequence(self.encoder(words)[0], True)[0])
         keys, states = self.key(annotations), []
         state = self.initial(annotations.sum(1) / lengths[:, None]).tanh()
@@ -84,7 +86,7 @@ class PlainTransformer(nn.Module):
 
 def _updater(model: nn.Module, like: Trainer) -> Callable[[Update], None]:
     device, smoothing = like.model.device, like.settings.label_smoothing
-    optimiser = torch.optim.Adam(model.to(device).parameters(), workload.RATE)
+    optimiser = torch.optim.Adam(model.to(device).parameters(), RATE, fused=True)
 
     def take(update: Update) -> None:
         [batch] = update.batches
@@ -101,24 +103,32 @@ def _updater(model: nn.Module, like: Trainer) -> Callable[[Update], None]:
     return take
 
 
-def race(ours: Trainer, plain: nn.Module, turns: int, steps_a_turn: int = 1) -> list[float]:
-    """Our tokens/s and the plain model's, on the same batches and in the same precision."""
+def target_tokens(updates: list[Update]) -> int:
+    return sum(update.tokens["target"] for update in updates)
+
+
+def wait_for(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize()
+
+
+def race(
+    ours: Trainer, plain: nn.Module, updates: list[Update], warm_up: int = 3, steps_a_turn: int = 1
+) -> list[float]:
+    """Our tokens/s and the plain model's in the same precision, after `warm_up` turns."""
 
     def whole_turn(step: Callable[[Update], object]) -> Callable[[list[Update]], None]:
         def take(updates: list[Update]) -> None:
             for update in updates:
                 step(update)
-            if ours.model.device.type == "cuda":
-                torch.cuda.synchronize()
+            wait_for(ours.model.device)
 
         return take
 
-    warm_up = 3
-    updates = workload.updates((warm_up + turns) * steps_a_turn, ours)
     rivals = {
-        "ours": whole_turn(lambda update: ours.update(update, workload.RATE)),
+        "ours": whole_turn(lambda update: ours.update(update, RATE)),
         "plain": whole_turn(_updater(plain, ours)),
     }
     parts = [updates[i : i + steps_a_turn] for i in range(0, len(updates), steps_a_turn)]
     seconds = seconds_in_turns(rivals, parts, warm_up)
-    return [workload.tokens(updates[warm_up * steps_a_turn :]) / seconds[name] for name in rivals]
+    return [target_tokens(updates[warm_up * steps_a_turn :]) / seconds[name] for name in rivals]

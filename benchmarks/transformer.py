@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 from benchmarks import eole, workload
 from benchmarks.measuring import SCRATCH, Row, TrainingProcess, rate_row
+from benchmarks.plain import RATE, target_tokens
 from longtail.models.hardware import prepare
 
 _ROUNDS, _ROUNDS_A_MINUTE = 20, 4
@@ -63,8 +64,8 @@ def run() -> Iterator[Row]:
 def _train_for_ever(precision: str) -> None:
     device, trainer = prepare("cpu"), workload.trainer(precision=precision)
     for update in workload.DATA.load(workload.DATA.updates(trainer.settings, seed=1), device):
-        trainer.update(update, workload.RATE)
-        print(workload.tokens([update]), flush=True)
+        trainer.update(update, RATE)
+        print(target_tokens([update]), flush=True)
 
 
 if __name__ == "__main__":

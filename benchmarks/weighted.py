@@ -6,6 +6,7 @@ import torch
 
 from benchmarks import workload
 from benchmarks.measuring import Row, rate_row, seconds_in_turns
+from benchmarks.plain import RATE, target_tokens
 from longtail.training.weights import frequency_weights
 
 _STEPS, _WARM_UP = 130, 10
@@ -17,9 +18,9 @@ def run() -> Iterator[Row]:
     plain, weighted = workload.trainer(), workload.trainer(weights=weights)
     updates = workload.updates(_STEPS, plain)
     rivals = {
-        "weighted": lambda update: weighted.update(update, workload.RATE),
-        "plain": lambda update: plain.update(update, workload.RATE),
+        "weighted": lambda update: weighted.update(update, RATE),
+        "plain": lambda update: plain.update(update, RATE),
     }
     seconds = seconds_in_turns(rivals, updates, _WARM_UP)
-    rates = (workload.tokens(updates[_WARM_UP:]) / seconds[name] for name in rivals)
+    rates = (target_tokens(updates[_WARM_UP:]) / seconds[name] for name in rivals)
     yield rate_row("train-weighted", "tokens/s", *rates, "ours, unweighted")

@@ -17,8 +17,6 @@ from longtail.training.batches import ParallelData, Update
 from longtail.training.loss import DecoderLoss
 from longtail.training.trainer import Trainer
 
-RATE = 3e-4
-
 PLAN = Plan(load_study([Path("studies/multi30k-baseline.yaml")]))
 JOB = TrainJob.of(PLAN, "multi30k", "baseline", 1)
 CHECKPOINT = PLAN.layout.model("multi30k", "baseline", 1) / "last"
@@ -46,7 +44,3 @@ def trainer(
 
 def updates(count: int, owner: Trainer) -> list[Update]:
     return list(DATA.load(islice(DATA.updates(owner.settings, seed=1), count), owner.model.device))
-
-
-def tokens(counted: list[Update]) -> int:
-    return sum(update.tokens["target"] for update in counted)

@@ -66,7 +66,7 @@ corpora:
           member: training-parallel-ep-v8/europarl-v8.ro-en.en
         target: {<<: *europarl-v8, member: training-parallel-ep-v8/europarl-v8.ro-en.ro}
       - tmx:
-          url: http://opus.nlpl.eu/download.php?f=SETIMES/v2/tmx/en-ro.tmx.gz
+          url: https://object.pouta.csc.fi/OPUS-SETIMES/v2/tmx/en-ro.tmx.gz
           checksum: sha256:56bfaa2a8c8bdfccb7b50cc926067e2291347d807004e81faab8762ddbf26302
     dev: {sacrebleu: wmt16/dev}
     test:

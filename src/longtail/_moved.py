@@ -15,6 +15,7 @@ from typing import Any
 MOVED = {
     "cli.texts": ["cli.reading", "cli.scoring"],
     "corpus.folder": ["corpus.files"],
+    "decoding.translator": ["decoding.batching"],
     "settings": ["languages"],
     "steps.jobs": ["study.jobs"],
     "study.adaptive": ["study.presets.adaptive"],

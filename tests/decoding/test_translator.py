@@ -1,8 +1,11 @@
 import pytest
+import torch
 from generated import random_model, sentence_pairs
 
 from longtail.decoding import translator
+from longtail.decoding.ensemble import ModelEnsemble
 from longtail.decoding.settings import Search
+from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel
 from longtail.subwords.vocabulary import learn_bpe
 from longtail.text.processor import TextProcessor
@@ -11,10 +14,14 @@ LINES = [source for source, _ in sentence_pairs(50, seed=0)]
 
 
 @pytest.fixture
-def translate(architecture):
+def model(architecture):
     vocabulary, text = learn_bpe(LINES, 60, "pieces"), TextProcessor("en")
     network = random_model(architecture, len(vocabulary), only=len(vocabulary))
-    model = TranslationModel(network, text, text, vocabulary, {"only": vocabulary}, {"only": 0.5})
+    return TranslationModel(network, text, text, vocabulary, {"only": vocabulary}, {"only": 0.5})
+
+
+@pytest.fixture
+def translate(model):
     return lambda lines: translator.translate(
         model, lines, Search(beam=2, length_penalty=1, precision="fp32")
     )["only"]
@@ -33,3 +40,23 @@ def test_an_overlong_line_is_translated_in_parts_with_a_warning(translate, monke
     first, _, last = translate([LINES[0], " ".join(LINES[:9]), LINES[1]])
     assert [first, last] == translate(LINES[:2])
     assert "line 2 has" in caplog.text
+
+
+def test_int8_serves_ensembles_biases_and_lists_with_scores_near_those_of_fp32(model):
+    def towards_one_subword(log_probs, step):
+        return log_probs + 30 * (torch.arange(log_probs.size(1)) == 9)
+
+    ensemble = ModelEnsemble([model, model])
+    exact, rounded = (Search(beam=3, length_penalty=1, precision=p) for p in ("fp32", "int8"))
+    forced = [ensemble.force(LINES[:8], LINES[8:16], search) for search in (exact, rounded)]
+    assert forced[1] != forced[0]
+    assert [s for s, _ in forced[1]] == pytest.approx([s for s, _ in forced[0]], rel=0.02)
+    assert [len(own) for own in ensemble.n_best(LINES[:2], rounded, 3)] == [3, 3]
+    biased = [ensemble.translate(LINES[:4], s, towards_one_subword) for s in (exact, rounded)]
+    assert biased[1] == biased[0] != ensemble.translate(LINES[:4], exact)
+
+
+def test_int8_is_refused_on_a_gpu():
+    searching = translator.searching(torch.device("cuda"), "int8")
+    with pytest.raises(LongtailError, match="is for CPUs"), searching:
+        pass

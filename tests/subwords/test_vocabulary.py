@@ -1,10 +1,11 @@
 import re
+from collections import Counter
 
 import pytest
 from generated import sentence_pairs
 
 from longtail.errors import LongtailError
-from longtail.subwords.vocabulary import SPECIAL_TOKENS, UNK, learn_bpe
+from longtail.subwords.vocabulary import SPECIAL_TOKENS, UNK, learn_bpe, learn_bpe_from_counts
 
 RARE = "ﬁn ½ ， ệ ř"  # NFKC would rewrite some of these, and default coverage drop the rest
 LINES = [source for source, _ in sentence_pairs(500, seed=0)] + [RARE]
@@ -38,3 +39,8 @@ def test_an_impossible_size_gives_the_exact_range(size, unit):
     for outside in (smallest - 1, largest + 1):
         with pytest.raises(LongtailError):
             learn_bpe(LINES, outside, unit)
+
+
+def test_a_character_seen_once_in_a_billion_is_kept():
+    words = Counter({"abab": 200_000_000, "baba": 100_000_000, "aža": 1, "ħb": 1})
+    assert {"ž", "ħ"} <= set(learn_bpe_from_counts(words, 2, "merges").pieces)

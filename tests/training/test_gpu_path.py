@@ -1,21 +1,25 @@
 """The code that GPUs take: on a card where there is one, and as far as can be without."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
-from generated import SIZES, random_model, task, trainer_for
+from generated import ARCHITECTURES, SIZES, random_model, task, trainer_for
+from torch._dynamo.utils import counters
 from torch._subclasses import FakeTensorMode
 
 from longtail.decoding.settings import Search
 from longtail.decoding.translator import search_all
 from longtail.training.batches import Batch, Update
+from longtail.training.rehearsal import compile_if_possible, longest_batch
 
 DATA = task(12, seed=0)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
 def take_the_gpu_path(monkeypatch):
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    monkeypatch.setattr(torch.Tensor, "is_cpu", property(lambda tensor: False), raising=False)
 
 
 def gradients_and_outputs(architecture, device="cpu"):
@@ -48,6 +52,41 @@ def test_no_value_is_read_back_in_a_step(architecture, monkeypatch):
             Update([Batch(fake.from_tensor(real.source), targets)], update.tokens)
         )
     assert all(parameter.grad is not None for parameter in model.parameters())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("name", ["pre-norm", "cgru"])
+def test_compiled_layers_are_whole_graphs_for_any_shape_with_the_same_gradients(
+    name, device, monkeypatch
+):
+    take_the_gpu_path(monkeypatch)
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, fullgraph=True))
+    torch.compiler.reset()
+    counters.clear()
+    settings = ARCHITECTURES[name].model_copy(update={"dropout": 0.0})
+    plain, compiled = (trainer_for(random_model(settings, **SIZES).to(device)) for _ in "12")
+    compile_if_possible(compiled, longest_batch(compiled, DATA))
+    assert compiled.compiles
+    for rows in (np.arange(12), np.arange(3), np.arange(5, 10)):
+        for trainer in (plain, compiled):
+            trainer.model.train()
+            trainer.backward(DATA.update([rows], trainer.model.device))
+    gradients = [[p.grad for p in trainer.model.parameters()] for trainer in (compiled, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+    assert 1 <= counters["stats"]["unique_graphs"] <= 3
+
+
+def test_training_goes_on_where_the_compiler_fails(monkeypatch, caplog):
+    trainer = trainer_for(random_model(ARCHITECTURES["cgru"], **SIZES))
+
+    def fail(batch):
+        raise RuntimeError("Failed to find C compiler\nand much more")
+
+    monkeypatch.setattr(trainer, "rehearse", fail)
+    compile_if_possible(trainer, longest_batch(trainer, DATA))
+    assert caplog.messages[-1].endswith("failed with RuntimeError: Failed to find C compiler")
+    assert not trainer.compiles
 
 
 @needs_cuda

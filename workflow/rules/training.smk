@@ -39,6 +39,8 @@ rule train:
     threads: share_of_cores
     resources:
         gpu=plan.study.gpus * USES_GPUS,
+        nodes=1,  # or Slurm may spread the cards over several
+        mem_mb=16000 * plan.study.gpus,  # each rank is a process with its own model
     params:
         job=json_of("train"),
     message:

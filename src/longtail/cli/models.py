@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from longtail.cli.options import print_lines
+from longtail.decoding.settings import SearchPrecision
 from longtail.lines import decode_lines, read_rows
-from longtail.models.settings import Device, Precision
+from longtail.models.settings import Device
 
 ModelFolder = Annotated[Path, typer.Argument(help="A model folder: a training's best/ or last/.")]
 ModelFolders = Annotated[
@@ -29,7 +30,7 @@ def translate(
     length_penalty: Annotated[
         float | None, typer.Option(min=0, max=10, help="Default: 0.6, or 1 for a cGRU.")
     ] = None,
-    precision: Precision = "auto",
+    precision: SearchPrecision = "auto",
     device: Device = "auto",
     nbest: Annotated[
         int | None,
@@ -54,7 +55,7 @@ def force(
     source: Annotated[Path, typer.Option(help="Raw source lines.")],
     target: Annotated[Path, typer.Option(help="A raw translation of each.")],
     decoder: DecoderName = None,
-    precision: Precision = "auto",
+    precision: SearchPrecision = "auto",
     device: Device = "auto",
 ) -> None:
     """Score given translations: print each one's log-probability TAB its number of subwords."""

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from longtail.decoding.batching import in_batches
 from longtail.decoding.scorers import (
     Adjusted,
     Adjustment,
@@ -21,11 +22,9 @@ from longtail.decoding.scorers import (
 )
 from longtail.decoding.search import Hypothesis, n_best_search
 from longtail.decoding.settings import Search
-from longtail.decoding.translator import BATCH_TOKENS, length_limits, split_long_sources
+from longtail.decoding.translator import length_limits, searching, split_long_sources
 from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel
-from longtail.models.hardware import autocast, choose_dtype
-from longtail.models.layers import frozen_weights
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import BOS, PAD
@@ -109,21 +108,15 @@ class ModelEnsemble:
     def _search(
         self, sources: list[Sequence[int]], search: Search, count: int, adjust: Adjustment | None
     ) -> list[list[Hypothesis]]:
-        text, search = (
-            EncodedText.from_ids(sources),
-            search.model_copy(update={"beam": max(search.beam, count)}),
-        )
+        search = search.model_copy(update={"beam": max(search.beam, count)})
         ratio = fmean(own for model in self.models for own in model.length_ratios.values())
-        found: list[list[Hypothesis]] = [[] for _ in sources]
+
+        def search_batch(source: Tensor) -> list[list[Hypothesis]]:
+            scorer, limits = self._scorer(source, adjust), length_limits(source != PAD, ratio)
+            return n_best_search(scorer, len(self._vocabulary), limits, search, count)
+
         with self._running(search):
-            order = np.argsort(text.lengths, kind="stable")
-            for batch in cut_by_tokens(order, text.lengths, BATCH_TOKENS // search.beam):
-                source = self._tensor(text, batch)
-                scorer, limits = self._scorer(source, adjust), length_limits(source != PAD, ratio)
-                lists = n_best_search(scorer, len(self._vocabulary), limits, search, count)
-                for row, own in zip(batch, lists, strict=True):
-                    found[row] = own
-        return found
+            return in_batches(search_batch, sources, search.beam, self._device)
 
     def _scorer(self, source: Tensor, adjust: Adjustment | None) -> SearchScorer:
         members = [
@@ -144,7 +137,7 @@ class ModelEnsemble:
     def _running(self, search: Search) -> Iterator[None]:
         for model in self.models:
             model.network.eval()
-        with frozen_weights(), autocast(self._device, choose_dtype(search.precision, self._device)):
+        with searching(self._device, search.precision):
             yield
 
 

@@ -1,15 +1,18 @@
 """How translations are searched for."""
 
+from typing import Literal
+
 from pydantic import Field
 
-from longtail.models.settings import Precision
 from longtail.settings import Settings
+
+SearchPrecision = Literal["auto", "fp32", "bf16", "fp16", "int8"]
 
 
 class Search(Settings):
     beam: int = Field(ge=1, le=1000)
     length_penalty: float = Field(ge=0, le=10)  # the score is sum(log p) / length ** this
-    precision: Precision = "auto"
+    precision: SearchPrecision = "auto"
 
 
 GREEDY = Search(beam=1, length_penalty=0)

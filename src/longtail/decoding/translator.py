@@ -1,24 +1,25 @@
 """Translation of whole texts, one line out for each line in."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
 
-import numpy as np
 import torch
 
-from longtail.decoding.search import beam_search
-from longtail.decoding.settings import Search
+from longtail.decoding.batching import in_batches
+from longtail.decoding.search import Hypothesis, beam_search
+from longtail.decoding.settings import Search, SearchPrecision
+from longtail.errors import LongtailError
+from longtail.kernels.private_torch import HAS_FAST_INTEGERS
 from longtail.models.folder import TranslationModel
 from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.layers import frozen_weights
 from longtail.models.model import Model
-from longtail.subwords.batching import cut_by_tokens
-from longtail.subwords.encoded import EncodedText
 
 log = logging.getLogger(__name__)
 
 MAX_SOURCE_TOKENS = 400
-BATCH_TOKENS = 32_768  # source tokens, times the beam
 
 
 def translate(
@@ -70,17 +71,31 @@ def search_all(
 ) -> dict[str, list[list[int]]]:
     """Return target ids in the order of `sources`. The decoders share each batch's encoder pass."""
     network.eval()
-    text = EncodedText.from_ids(sources)
-    lengths = text.lengths
-    outputs: dict[str, list[list[int]]] = {name: [[]] * len(text) for name in network.decoders}
-    order = np.argsort(lengths, kind="stable")
-    with frozen_weights(), autocast(network.device, choose_dtype(search.precision, network.device)):
-        for batch in cut_by_tokens(order, lengths, BATCH_TOKENS // search.beam):
-            memory = network.encoder(torch.from_numpy(text.padded(batch)).to(network.device))
-            for name, decoder in network.decoders.items():
-                limits = length_limits(memory.mask, length_ratios[name])
-                for row, found in zip(
-                    batch, beam_search(decoder, memory, limits, search), strict=True
-                ):
-                    outputs[name][row] = found.tokens
-    return outputs
+
+    def search_batch(source: torch.Tensor) -> list[tuple[Hypothesis, ...]]:
+        memory, by_decoder = network.encoder(source), []
+        for name, decoder in network.decoders.items():
+            limits = length_limits(memory.mask, length_ratios[name])
+            by_decoder.append(beam_search(decoder, memory, limits, search))
+        return list(zip(*by_decoder, strict=True))
+
+    with searching(network.device, search.precision):
+        found = in_batches(search_batch, sources, search.beam, network.device)
+    return {name: [own[i].tokens for own in found] for i, name in enumerate(network.decoders)}
+
+
+@contextmanager
+def searching(device: torch.device, precision: SearchPrecision) -> Iterator[None]:
+    """Run models without gradients and in this precision, on weights that do not change."""
+    if precision == "int8" and device.type != "cpu":
+        raise LongtailError("'precision: int8' is for CPUs; set the device to cpu, or use bf16")
+    if precision == "int8" and not HAS_FAST_INTEGERS:
+        _warn_of_slow_integers()
+    dtype = choose_dtype("fp32" if precision == "int8" else precision, device)
+    with frozen_weights(int8=precision == "int8"), autocast(device, dtype):
+        yield
+
+
+@cache
+def _warn_of_slow_integers() -> None:
+    log.warning("warning: this processor lacks AVX-512 VNNI, so int8 is slower on it than fp32")

@@ -15,6 +15,7 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 from torch import Tensor
 
+from longtail.kernels.tracing import takes_cpu_path
 from longtail.numba_cache import named_for_its_package
 
 Array = NDArray[Any]
@@ -33,7 +34,7 @@ _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATHS, "error_model": "numpy"}
 
 def is_compiled_for(tensor: Tensor) -> bool:
     """Tell whether the compiled loops handle this tensor's device and type."""
-    return tensor.is_cpu and tensor.dtype in (torch.float32, torch.bfloat16)
+    return takes_cpu_path(tensor) and tensor.dtype in (torch.float32, torch.bfloat16)
 
 
 def product_dtype(tensor: Tensor) -> torch.dtype:
@@ -159,6 +160,15 @@ def largest(row: Array) -> Any:
     for i in range(len(row)):
         top = max(top, _flip_if_negative(_bits_of_float(widen(row[i]))))
     return _float_of_bits(u32(_flip_if_negative(top)))
+
+
+@helper
+def largest_magnitude(row: Array) -> Any:
+    """Return the largest absolute value in an fp32 row, or NaN if the row has one."""
+    top = u32(0)
+    for i in range(len(row)):
+        top = max(top, u32(_bits_of_float(row[i]) & 0x7FFFFFFF))
+    return _float_of_bits(top)
 
 
 @helper

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,22 +14,29 @@ from torch.autograd import Function
 
 from longtail.kernels.compiled import product_dtype
 from longtail.kernels.deferred import deferred
+from longtail.kernels.int8 import Rounded, int8_linear, rounded
 from longtail.kernels.module import Module
+from longtail.kernels.private_torch import HAS_ONEDNN, onednn_layout, onednn_linear, processor_has
+from longtail.kernels.tracing import is_tracing, takes_cpu_path
 
 plain_linear = F.linear
 
-# AVX limits oneDNN to x86, the only processors on which its speed was measured.
-_HAS_ONEDNN = (
-    torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
-)
 _ONEDNN_TYPES = [torch.float32]
-if torch.cpu._is_avx512_bf16_supported():
+if processor_has("avx512_bf16"):
     _ONEDNN_TYPES.append(torch.bfloat16)
 
-# Inside `frozen_weights`, this maps each weight to its copy in oneDNN's layout and to its bias.
-# Each entry also holds on to the originals, so that no other tensor can get their ids.
-_LaidOut = dict[tuple[int, int], tuple[Tensor, Tensor | None, object]]
-_laid_out: ContextVar[_LaidOut | None] = ContextVar("laid_out", default=None)
+
+@dataclass
+class _Frozen:
+    """The copies of weights that `frozen_weights` keeps, by the ids of the weight and its bias."""
+
+    int8: bool
+    rounded: dict[int, Rounded] = field(default_factory=dict)
+    laid_out: dict[tuple[int, int], tuple[Tensor, Tensor | None]] = field(default_factory=dict)
+    originals: list[object] = field(default_factory=list)  # so that no other tensor gets their ids
+
+
+_frozen: ContextVar[_Frozen | None] = ContextVar("frozen", default=None)
 
 
 class Linear(Module, nn.Linear):
@@ -39,8 +48,9 @@ class Linear(Module, nn.Linear):
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return the same as F.linear, by the fastest route for this device and type."""
-    if (laid_out := _laid_out.get()) is not None and _HAS_ONEDNN and x.is_cpu:
-        return _product_of_laid_out(for_product(x), weight, bias, laid_out)
+    if takes_cpu_path(x) and (kept := _frozen.get()):
+        product_of_frozen = _product_in_int8 if kept.int8 else _product_of_laid_out
+        return product_of_frozen(for_product(x), weight, bias, kept)
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
     result: Tensor = _Linear.apply(x.reshape(-1, x.size(-1)), weight, bias)
@@ -48,17 +58,17 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 @contextmanager
-def frozen_weights() -> Iterator[None]:
-    """Turn gradients off, and round and lay out each weight for oneDNN only once.
+def frozen_weights(int8: bool = False) -> Iterator[None]:
+    """Turn gradients off, and prepare each weight only once: for oneDNN, or in 8 bits.
 
     The weights must not change inside the block, since their copies would not follow.
     """
-    token = _laid_out.set({})
+    token = _frozen.set(_Frozen(int8))
     try:
         with torch.no_grad():
             yield
     finally:
-        _laid_out.reset(token)
+        _frozen.reset(token)
 
 
 def for_product(x: Tensor) -> Tensor:
@@ -70,8 +80,7 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return x @ weight.T + bias for [N, D] rows, for callers that form the gradient themselves."""
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-    return result
+    return onednn_linear(x, weight, bias)
 
 
 def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Tensor]:
@@ -80,6 +89,11 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     Its weight gradient is one product over all the steps. Left to itself, autograd would form a
     whole weight gradient at every step and add them up.
     """
+    if (kept := _frozen.get()) and kept.int8:
+        return lambda x: linear(x, weight, bias)
+    if is_tracing():  # torch.compile cannot follow the lists that the steps share
+        own_bias = None if bias is None else for_product(bias)
+        return partial(plain_linear, weight=for_product(weight), bias=own_bias)
     inputs: list[Tensor] = []
     gradients: list[Tensor] = []
 
@@ -97,19 +111,27 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     return lambda x: _Step.apply(x.to(dtype), link, parameters, inputs, gradients)
 
 
-def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, known: _LaidOut) -> Tensor:
-    if x.dtype not in _ONEDNN_TYPES:
+def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Frozen) -> Tensor:
+    if not HAS_ONEDNN or x.dtype not in _ONEDNN_TYPES:
         return plain_linear(x, weight, bias)
     key = id(weight), id(bias)  # decoders can share a weight and each have a bias of their own
-    if key not in known:
-        blocked = torch.ops.mkldnn._reorder_linear_weight(weight.to(x.dtype), 256)
-        known[key] = blocked, None if bias is None else bias.to(x.dtype), (weight, bias)
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, *known[key][:2], "none", [], "")
-    return result
+    if key not in kept.laid_out:
+        own_bias = None if bias is None else bias.to(x.dtype)
+        kept.laid_out[key] = onednn_layout(weight.to(x.dtype)), own_bias
+        kept.originals += [weight, bias]
+    return onednn_linear(x, *kept.laid_out[key])
+
+
+def _product_in_int8(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Frozen) -> Tensor:
+    if id(weight) not in kept.rounded:
+        kept.rounded[id(weight)] = rounded(weight)
+        kept.originals.append(weight)
+    result = int8_linear(x.reshape(-1, x.size(-1)), kept.rounded[id(weight)], bias)
+    return result.view(*x.shape[:-1], len(weight))
 
 
 def _suits_onednn(x: Tensor) -> bool:
-    return _HAS_ONEDNN and x.is_cpu and product_dtype(x) == torch.float32
+    return HAS_ONEDNN and takes_cpu_path(x) and product_dtype(x) == torch.float32
 
 
 class _Linear(Function):

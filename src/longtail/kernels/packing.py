@@ -24,7 +24,8 @@ class Packing:
 
     def __init__(self, mask: Tensor) -> None:
         self.mask = mask  # [B, T], false at padding
-        if mask.is_cpu:
+        self._drops_padding = mask.is_cpu
+        if self._drops_padding:
             self.starts = F.pad(mask.sum(1).cumsum(0), (1, 0))
             self._real = mask.flatten().nonzero().squeeze(1)
             fillers = rounded_up(len(self._real)) - len(self._real)
@@ -33,22 +34,24 @@ class Packing:
     def pack(self, padded: Tensor) -> Tensor:
         """Return the [N, ...] rows of a padded [B, T, ...] tensor."""
         flat = padded.flatten(0, 1)
-        return flat.index_select(0, self._rows) if self.mask.is_cpu else flat
+        if self._drops_padding:
+            return flat.index_select(0, self._rows)
+        return flat.clone()  # for a view, torch.compile would compile the first layer again
 
     def unpack(self, rows: Tensor) -> Tensor:
         """Return [N, D] rows as a padded [B, T, D] tensor."""
-        if self.mask.is_cpu:
+        if self._drops_padding:
             padded = rows.new_zeros(self.mask.numel(), rows.size(1))
             rows = padded.index_copy_(0, self._real, rows[: len(self._real)])
         return torch.unflatten(rows, 0, self.mask.shape)
 
     def row_numbers(self) -> Tensor:
         """Return the row of each position as a [B, T] tensor, with -1 at padding."""
-        kept = self.mask if self.mask.is_cpu else torch.ones_like(self.mask)
+        kept = self.mask if self._drops_padding else torch.ones_like(self.mask)
         return (kept.flatten().cumsum(0).view_as(kept) - 1).where(self.mask, -1)
 
     def is_real(self) -> Tensor:
         """Return an [N] mask that is false for the rows that are filler or padding."""
-        if self.mask.is_cpu:
+        if self._drops_padding:
             return torch.arange(len(self._rows)) < len(self._real)
         return self.mask.flatten()

@@ -16,6 +16,7 @@ from longtail.models.layers import (
     in_loop,
     linear,
     scan,
+    traced,
 )
 from longtail.models.settings import CgruSettings
 from longtail.subwords.vocabulary import PAD
@@ -125,6 +126,7 @@ class _Recurrence(DecoderState):
         self.second_from_input = in_loop(second.weight_ih, second.bias_ih)
         self.second_from_state = in_loop(second.weight_hh, second.bias_hh)
 
+    @traced
     def advance(self, token: Tensor) -> Tensor:
         """Take one step and return the new state. `token` is a result of `CgruDecoder.read`."""
         proposal = gates(token, self.first_from_state(self.state), self.state)

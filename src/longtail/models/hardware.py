@@ -5,7 +5,8 @@ import platform
 
 import torch
 
-from longtail.errors import LongtailError
+from longtail.models.cuda import start_cuda
+from longtail.models.layers import processor_has
 from longtail.models.settings import Device, Precision
 from longtail.provenance import processor_name
 
@@ -22,9 +23,14 @@ def prepare(wanted: Device, threads: int | None = None) -> torch.device:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise LongtailError("the device is set to cuda, but PyTorch finds no CUDA device")
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+    uses_cuda = wanted != "cpu" and start_cuda(required=wanted == "cuda")
+    return torch.device("cuda" if uses_cuda else "cpu")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # PyTorch's CPU allocator has no exception of its own.
+    is_memory_error = isinstance(error, torch.OutOfMemoryError | MemoryError)
+    return is_memory_error or "allocate memory" in str(error)
 
 
 def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
@@ -39,9 +45,9 @@ def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
 
 def _has_fast_bf16() -> bool:
     # Intel's bf16 is slower than its fp32 without AMX, which virtual machines often hide.
-    if "intel" in processor_name().lower() and not torch.cpu._is_amx_tile_supported():
+    if "intel" in processor_name().lower() and not processor_has("amx_tile"):
         return False
-    return torch.cpu._is_avx512_bf16_supported()
+    return processor_has("avx512_bf16")
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

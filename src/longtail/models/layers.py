@@ -99,14 +99,22 @@ for_product(x)
     This is `x.to(dtype)` for the type in which autocast runs matrix products, and x itself without
     autocast. It rounds x once, where several products would each round it.
 
-frozen_weights()
+frozen_weights(int8=False)
     This is `torch.no_grad()`, for a block in which no weight changes. Linear and linear then
     prepare each weight for the CPU's matrix library once, and not at every step of a search.
+    With `int8`, they round each row of their input and of their weight to 8 bits, on a CPU.
 
 rounded_up(rows, bits=6, least=4)
     This rounds a number of rows up to `bits` significant bits, in steps of at least `least`, so
     1001 becomes 1008. The CPU's matrix library compiles code for every shape that it meets, so it
     pays to have few shapes.
+
+@traced and tracing()
+    A method marked `@traced` is run through torch.compile inside `with tracing():`, as training on
+    a GPU is. Everywhere else the mark does nothing.
+
+processor_has(feature)
+    This tells whether the CPU has an instruction set, such as "avx512_bf16".
 """
 
 from longtail.kernels.additive_attention import additive_attention
@@ -118,6 +126,8 @@ from longtail.kernels.linear import Linear, for_product, frozen_weights, in_loop
 from longtail.kernels.module import Module
 from longtail.kernels.norm import LayerNorm
 from longtail.kernels.packing import Packing, rounded_up
+from longtail.kernels.private_torch import processor_has
+from longtail.kernels.tracing import traced, tracing
 
 __all__ = [
     "Dropout",
@@ -133,6 +143,9 @@ __all__ = [
     "gates",
     "in_loop",
     "linear",
+    "processor_has",
     "rounded_up",
     "scan",
+    "traced",
+    "tracing",
 ]

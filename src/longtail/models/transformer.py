@@ -21,6 +21,7 @@ from longtail.models.layers import (
     attention,
     cached_attention,
     for_product,
+    traced,
 )
 from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import PAD
@@ -134,6 +135,7 @@ class EncoderLayer(Module):
         self.feed_forward = FeedForward(settings)
         self.residuals = _residuals(settings, 2)
 
+    @traced
     def forward(self, x: Tensor, rows: Packing) -> Tensor:
         x = self.residuals[0](x, partial(self.attention, rows=rows))
         return self.residuals[1](x, self.feed_forward)
@@ -153,6 +155,7 @@ class DecoderLayer(Module):
         self.feed_forward = FeedForward(settings)
         self.residuals = _residuals(settings, 3)
 
+    @traced
     def forward(self, x: Tensor, attend_to_target: Sublayer, attend_to_source: Sublayer) -> Tensor:
         x = self.residuals[0](x, attend_to_target)
         x = self.residuals[1](x, attend_to_source)

@@ -8,7 +8,7 @@ import torch
 
 from longtail.errors import LongtailError
 from longtail.models.gpus import claim, visible_gpus
-from longtail.models.hardware import prepare
+from longtail.models.hardware import is_out_of_memory, prepare
 from longtail.steps.resources import Resources
 
 CLAIMED = "LONGTAIL_CLAIMED_GPUS"  # tells the ranks which cards their parent holds
@@ -25,9 +25,7 @@ def own_device(resources: Resources, advice: str) -> Iterator[torch.device]:
         try:
             yield own
         except (RuntimeError, MemoryError) as error:
-            # PyTorch's CPU allocator has no exception of its own.
-            is_memory_error = isinstance(error, torch.OutOfMemoryError | MemoryError)
-            if is_memory_error or "allocate memory" in str(error):
+            if is_out_of_memory(error):
                 raise LongtailError(f"out of memory on {own}: {advice}") from None
             raise
 

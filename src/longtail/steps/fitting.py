@@ -3,6 +3,7 @@
 import logging
 import signal
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -31,6 +32,7 @@ from longtail.training.loop import Hooks, fit
 from longtail.training.monitor import Monitor
 from longtail.training.ranks import joined
 from longtail.training.records import PRECISIONS, TrainingRecord
+from longtail.training.rehearsal import compile_if_possible, longest_batch, measure_room
 from longtail.training.saved import saved_state
 from longtail.training.selection import select
 from longtail.training.settings import Training
@@ -48,6 +50,8 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
         f"halve '{size}' and double 'accumulate'{place}, which keeps the size of an update. "
         "The training will go on from its saved state"
     )
+    if resources.merge_batches and job.training.accumulate > 1:
+        advice += ". On a GPU, first try 'merge_batches: false'"
     with own_device(resources, advice) as device, joined(device) as ranks:
         torch.manual_seed(job.seed)
         data, dev = load_data(job, "train"), load_data(job, "dev")
@@ -59,6 +63,8 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
         checkpoints = Checkpoints(workspace, model, trainer)
         log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, device)
         _warn_of_long_warm_up(job.training, data)
+        if device.type == "cuda":
+            data = _spare_the_host(trainer, data, resources)
         resumed, must_stop = checkpoints.resume(), _stop_on_signals()
         tensorboard = workspace.folder / "tensorboard" if resources.tensorboard else None
         with Monitor(job.workspace, tensorboard, active=ranks.leads) as monitor:
@@ -91,6 +97,16 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
                 **card,
             )
             checkpoints.finish(record, {PROVENANCE_FILE: provenance})
+
+
+def _spare_the_host(trainer: Trainer, data: ParallelData, resources: Resources) -> ParallelData:
+    """A card does small operations faster than Python can start them, so make fewer and larger."""
+    batch = longest_batch(trainer, data)
+    if resources.compile:
+        compile_if_possible(trainer, batch)
+    if resources.merge_batches and trainer.settings.accumulate > trainer.ranks.count:
+        return replace(data, room=measure_room(trainer, batch))
+    return data
 
 
 def _resolved(training: Training, workspace: Workspace, device: torch.device) -> Training:

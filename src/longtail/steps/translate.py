@@ -20,7 +20,9 @@ from longtail.training.corpus import TrainingCorpus
 
 def run(job: TranslateJob, output: Path, resources: Resources) -> None:
     sources = {name: list(read_lines(raw_text(job.corpus, name, "source"))) for name in job.sets}
-    with own_device(resources, advice="lower 'search.beam'") as device:
+    # Search shrinks its batches by itself, so this is for when one sentence does not fit.
+    advice = "give the job more memory, or lower 'search.beam'"
+    with own_device(resources, advice) as device:
         if not (job.partners or job.decoding):  # then the decoders can share the encoder's pass
             model = _load(job.checkpoint, list(job.systems), device)
             for name, lines in sources.items():

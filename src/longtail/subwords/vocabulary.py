@@ -18,6 +18,7 @@ VOCABULARY_FILE = "bpe.model"
 _WORD_START = "▁"
 _LARGEST_SIZE = 200_000
 _BYTES = 256
+_NEVER_PIECES = {"\0", "▅"}  # sentencepiece keeps these characters for itself
 
 
 class Vocabulary:
@@ -81,9 +82,20 @@ def learn_bpe_from_counts(
 
 def _learn_up_to(words: Counter[str], entries: int, with_bytes: bool) -> Vocabulary:
     """Learn a vocabulary of `entries` tokens, or of fewer if the merges run out."""
-    model = io.BytesIO()
     # Even a false option would be written into the file, whose bytes are in fingerprints.
     options: dict[str, Any] = {"byte_fallback": True} if with_bytes else {}
+    vocabulary = _run_sentencepiece(words, entries, options)
+    # sentencepiece measures coverage in float32. Past some 30 million characters, that reaches 1
+    # before the rarest have been counted.
+    characters = set().union(*words)
+    if lost := characters - set(vocabulary.pieces) - _NEVER_PIECES:
+        options["required_chars"] = "".join(sorted(lost))
+        vocabulary = _run_sentencepiece(words, entries, options)
+    return vocabulary
+
+
+def _run_sentencepiece(words: Counter[str], entries: int, options: dict[str, Any]) -> Vocabulary:
+    model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         # Merges never cross words, so word counts stand for a corpus of any size.
         sentence_iterator=(f"{word}\t{count}" for word, count in sorted(words.items())),

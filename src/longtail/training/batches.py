@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText, Indices
+from longtail.training.merging import merged
 from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
 
@@ -46,6 +48,11 @@ class ParallelData:
     source: EncodedText
     targets: Mapping[str, EncodedText]  # the same sentences, in each decoder's vocabulary
     selected: Indices | None = None  # the sentences to train on, which may repeat; or else all
+    room: list[int] | None = None  # if given, an update's batches are merged: see `merged`
+
+    @cached_property
+    def _lengths(self) -> list[Indices]:
+        return [text.lengths for text in (self.source, *self.targets.values())]
 
     def batch(self, sentences: Indices, device: torch.device) -> Batch:
         """Return these sentences as a batch on the device.
@@ -60,7 +67,10 @@ class ParallelData:
     def update(self, batches: list[Indices], device: torch.device, ranks: Ranks = ALONE) -> Update:
         """Return this rank's share of the batches, with the token counts of all of them."""
         rows = np.concatenate(batches)
-        own = [self.batch(sentences, device) for sentences in ranks.share(batches)]
+        share = ranks.share(batches)
+        if self.room:
+            share = merged(share, self._lengths, self.room)
+        own = [self.batch(sentences, device) for sentences in share]
         tokens = {}
         for name, text in self.targets.items():
             lengths = text.offsets[rows + 1] - text.offsets[rows]

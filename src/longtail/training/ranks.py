@@ -63,7 +63,7 @@ def joined(device: torch.device) -> Iterator[Ranks]:
         return
     backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
     dist.init_process_group(backend, timeout=_PATIENCE)
-    try:
-        yield Ranks(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
-    finally:
-        dist.destroy_process_group()
+    yield Ranks(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+    # This waits for the other ranks, so one that has failed must not come here. It ends with its
+    # message instead, and torchrun then stops the rest.
+    dist.destroy_process_group()

@@ -34,6 +34,9 @@ class Training(Settings):
     patience: PositiveInt | None = None
     average_last: int = Field(5, ge=1, le=100)  # validations, for the averaged checkpoint
     precision: Precision = "auto"
+    # These are left out of dumps at their defaults, so that stored fingerprints stay as they are.
+    optimizer: Literal["adam", "muon"] = Field("adam", exclude_if=lambda name: name == "adam")
+    weight_decay: Fraction = Field(0.0, exclude_if=lambda rate: not rate)  # of hidden matrices
 
     @model_validator(mode="after")
     def _check(self) -> Self:

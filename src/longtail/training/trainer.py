@@ -1,6 +1,6 @@
 """One update of a model, and the tensors that it changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 
 import torch
@@ -9,10 +9,12 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from longtail.models.hardware import autocast, choose_dtype
+from longtail.models.layers import tracing
 from longtail.models.model import Model
 from longtail.subwords.vocabulary import BOS, PAD
 from longtail.training.batches import Batch, ParallelData, Update
 from longtail.training.loss import LIKELIHOOD, DecoderLoss
+from longtail.training.optimisers import STATE_KEYS, build_optimisers
 from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
 
@@ -61,13 +63,13 @@ class Trainer:
         self.model, self.objectives, self.settings, self.ranks = model, objectives, settings, ranks
         self.dtype = choose_dtype(settings.precision, model.device)
         self.step = 0  # the number of the update in hand, which objectives may want
+        self.compiles = False  # whether updates go through torch.compile, which is for GPUs
         # An objective may bring modules of its own, which are trained beside the model.
         self._helpers = nn.ModuleDict({name: own.helpers for name, own in objectives.items()})
         helpers = self._helpers.to(model.device).named_parameters("helper")
         self._parameters = dict([*model.named_parameters(), *helpers])
-        self.optimiser = torch.optim.Adam(
-            self._parameters.values(), betas=settings.adam_betas, fused=True
-        )
+        self._optimisers = build_optimisers(model, self._parameters.values(), settings, self.dtype)
+        self.optimiser = self._optimisers[0]  # Adam, which has whatever Muon does not
         # fp16 gradients underflow unless the loss is scaled up.
         self.scaler = torch.GradScaler(model.device.type, enabled=self.dtype == torch.float16)
         self._losses = _Losses(model, self._helpers, self.dtype)
@@ -81,7 +83,8 @@ class Trainer:
         for batch in update.batches:
             is_last = batch is update.batches[-1]
             with self._shared.no_sync() if self._shared and not is_last else nullcontext():
-                losses = (self._shared or self._losses)(batch, self.objectives, self.step)
+                with tracing(self.compiles):
+                    losses = (self._shared or self._losses)(batch, self.objectives, self.step)
                 part = batch.counts * torch.stack([losses[n] * scales[n] for n in losses]).sum()
                 # The ranks' gradients are averaged, where we need their sum.
                 self.scaler.scale(part * self.ranks.count).backward()
@@ -92,15 +95,26 @@ class Trainer:
         self._losses.train()
         loss = self.backward(update)
         if self.settings.clip_norm:
-            self.scaler.unscale_(self.optimiser)
+            for optimiser in self._optimisers:
+                self.scaler.unscale_(optimiser)
             for module in (self.model, self._helpers):
                 if parameters := list(module.parameters()):
                     torch.nn.utils.clip_grad_norm_(parameters, self.settings.clip_norm)
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.scaler.step(self.optimiser)
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            self.scaler.step(optimiser)
+            optimiser.zero_grad()
         self.scaler.update()
-        self.optimiser.zero_grad()
         return loss
+
+    def rehearse(self, batch: Batch) -> None:
+        """Take a batch forwards and backwards, leaving no gradient and telling no other rank."""
+        self._losses.train()
+        with tracing(self.compiles):
+            losses = self._losses(batch, dict.fromkeys(self.objectives, LIKELIHOOD))
+        trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
+        torch.autograd.grad(list(losses.values()), trained)
 
     @torch.no_grad()
     def dev_loss(self, dev: ParallelData) -> dict[str, float]:
@@ -113,24 +127,31 @@ class Trainer:
         return {name: total / len(dev.targets[name].tokens) for name, total in sums.items()}
 
     def tensors(self) -> dict[str, Tensor]:
-        """Return the weights, Adam's moments and the loss scale, by name."""
+        """Return the weights, the optimisers' state and the loss scale, by name."""
         tensors = {f"scaler/{k}": torch.tensor(v) for k, v in self.scaler.state_dict().items()}
-        for name, parameter in self._parameters.items():
+        for name, parameter, state in self._with_states():
             tensors[f"weights/{name}"] = parameter.detach()
-            tensors |= {f"{k}/{name}": v for k, v in self.optimiser.state[parameter].items()}
+            tensors |= {f"{key}/{name}": value for key, value in state.items()}
         return tensors | dict(self._helpers.named_buffers("buffer"))
 
     @torch.no_grad()
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        for name, parameter in self._parameters.items():
+        for name, parameter, state in self._with_states():
             parameter.copy_(tensors[f"weights/{name}"])
-            self.optimiser.state[parameter] = {
-                key: tensors[f"{key}/{name}"].to(parameter.device, copy=True)
-                for key in ("step", "exp_avg", "exp_avg_sq")
-                if f"{key}/{name}" in tensors  # a frozen parameter has none
-            }
+            state.clear()
+            for key in STATE_KEYS:
+                if f"{key}/{name}" in tensors:  # a frozen parameter has none
+                    state[key] = tensors[f"{key}/{name}"].to(parameter.device, copy=True)
         for name, buffer in self._helpers.named_buffers("buffer"):
             buffer.copy_(tensors[name])
         if "scaler/scale" in tensors:
             keys = self.scaler.state_dict()
             self.scaler.load_state_dict({key: tensors[f"scaler/{key}"].item() for key in keys})
+
+    def _with_states(self) -> Iterator[tuple[str, Tensor, dict[str, Tensor]]]:
+        """Yield each parameter with its name, and with the state that its optimiser keeps."""
+        names = {parameter: name for name, parameter in self._parameters.items()}
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                for parameter in group["params"]:
+                    yield names[parameter], parameter, optimiser.state[parameter]

@@ -22,7 +22,7 @@ set-resources:
   words: {mem_mb: 8000, runtime: 240}
   subwords: {mem_mb: 8000, runtime: 120}
   encode: {mem_mb: 8000, runtime: 480}
-  train: {mem_mb: 16000, runtime: 1440}
+  train: {runtime: 1440} # and 16000 MB for each GPU, unless you set mem_mb here
   translate: {mem_mb: 8000, runtime: 120}
   language_model: {mem_mb: 8000, runtime: 60}
   combine: {mem_mb: 8000, runtime: 120}

@@ -1,0 +1,45 @@
+"""Cuts the sentences of a search into batches, which shrink if memory runs out."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from longtail.models.hardware import is_out_of_memory
+from longtail.subwords.batching import cut_by_tokens
+from longtail.subwords.encoded import EncodedText
+
+log = logging.getLogger(__name__)
+
+BATCH_TOKENS = 32_768  # source tokens, times the beam
+
+Found = TypeVar("Found")
+
+
+def in_batches(
+    search: Callable[[Tensor], Sequence[Found]],
+    sources: Sequence[Sequence[int]],
+    beam: int,
+    device: torch.device,
+) -> list[Found]:
+    """Return what `search` finds for each source, in order. It is given padded [B, S] ids."""
+    text, budget = EncodedText.from_ids(sources), BATCH_TOKENS // beam
+    lengths = text.lengths
+    waiting = np.argsort(lengths, kind="stable")
+    found: dict[int, Found] = {}
+    while len(waiting):
+        batch = next(cut_by_tokens(waiting, lengths, budget))
+        source = torch.from_numpy(text.padded(batch))
+        try:
+            found.update(zip(batch.tolist(), search(source.to(device)), strict=True))
+        except (RuntimeError, MemoryError) as error:
+            if len(batch) == 1 or not is_out_of_memory(error):
+                raise
+            budget = source.numel() // 2
+            log.info("out of memory; going on in batches of %d source tokens", budget)
+        else:
+            waiting = waiting[len(batch) :]
+    return [found[row] for row in range(len(sources))]
