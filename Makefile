@@ -2,18 +2,28 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LOWEST := .venv-lowest
+QUICK_TESTS := --numprocesses 2 --dist loadfile -m "not slow and not cluster"
 KIT := dist/gpu-kit
 
-.PHONY: demo test test-slow test-cluster lint bench gpu-kit reference
+.PHONY: demo test test-slow test-lowest test-cluster lint bench gpu-kit reference
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow and not cluster"
+	$(BIN)/pytest $(QUICK_TESTS)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 -m slow
+
+# The quick tests, on the lowest versions that pyproject.toml admits.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) .ci/lowest_versions.py >$(LOWEST)/requirements.txt
+	$(LOWEST)/bin/python -m pip install --quiet --requirement $(LOWEST)/requirements.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(LOWEST)/bin/pytest $(QUICK_TESTS)
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -m cluster

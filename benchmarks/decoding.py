@@ -49,13 +49,19 @@ def _ctranslate2(compute_type: str, workers: int) -> Decode:
     return decode
 
 
+def _bleu(model: TranslationModel, decode: Decode) -> float:
+    ids = {piece: number for number, piece in enumerate(_PIECES)}
+    outputs = [[ids[piece] for piece in pieces] for pieces in decode(PAPER_SEARCH["transformer"])]
+    return workload.bleu(outputs, "test2016")
+
+
 def run() -> Iterator[Row]:
     model = TranslationModel.load(workload.CHECKPOINT)
     shutil.rmtree(_EXPORTED, ignore_errors=True)
     export(model, _EXPORTED)
     rivals: dict[str, Decode] = {
-        "ours": partial(_ours, model, "auto"),
-        "ours fp32": partial(_ours, model, "fp32"),
+        f"ours {precision}": partial(_ours, model, precision)
+        for precision in ("auto", "fp32", "int8")
     }
     for kind in ("float32", "int8"):
         for workers in (1, _CORES):
@@ -67,11 +73,13 @@ def run() -> Iterator[Row]:
         for kind in ("float32", "int8")
     )
     for case, ours, peer in (
-        ("decode", "ours", float32),
-        ("decode-int8", "ours", int8),
         ("decode-fp32", "ours fp32", float32),
+        ("decode-int8", "ours int8", int8),
+        ("decode", "ours auto", "ours fp32"),  # CTranslate2 has no bf16 on a CPU
     ):
         yield rate_row(case, "sentences/s", rates[ours], rates[peer], peer)
+    scores = (_bleu(model, rivals[name]) for name in ("ours int8", "ours fp32"))
+    yield rate_row("decode-int8-bleu", "BLEU", *scores, "ours fp32")
     pairs = zip(rivals["ours fp32"](GREEDY), rivals[float32](GREEDY), strict=True)
     agreement = 100 * fmean(ours == theirs for ours, theirs in pairs)
     yield rate_row("decode-agreement", "% of greedy lines", agreement, 100, "CTranslate2 float32")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import torch
 
+from longtail.corpus.files import read_references
+from longtail.evaluation.metrics import sacre_bleu
 from longtail.kernels.loss import Terms
 from longtail.models.model import Model
 from longtail.models.settings import Architecture
@@ -13,6 +15,7 @@ from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import Vocabulary
+from longtail.text.processor import TextProcessor
 from longtail.training.batches import ParallelData, Update
 from longtail.training.loss import DecoderLoss
 from longtail.training.trainer import Trainer
@@ -28,6 +31,14 @@ def text(name: str) -> EncodedText:
 
 
 DATA = ParallelData(text("train.source"), {"target": text("train.target")})
+
+
+def bleu(outputs: list[list[int]], name: str) -> float:
+    """Return the sacreBLEU of translations of a dev or test set, given as subword ids."""
+    restore = TextProcessor.load(JOB.texts["target"]).restore
+    lines = [restore(VOCABULARY.decode(ids)) for ids in outputs]
+    metric = sacre_bleu(read_references(JOB.corpus, name), "de", lowercase=False)
+    return metric.corpus_score(lines, None).score
 
 
 def trainer(
