@@ -67,6 +67,18 @@ def test_overrides_arrive_as_text_and_fine_tuning_follows_training(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("own", "expected"),
+    [({}, ("muon", 0.1)), ({"optimizer": "adam", "weight_decay": 0}, ("adam", 0))],
+)
+def test_fine_tuning_may_keep_or_drop_the_optimizer_in_a_stored_study_too(tmp_path, own, expected):
+    section = {"training": {"optimizer": "muon", "weight_decay": 0.1}, "fine_tuning": own}
+    study = load(tmp_path, overrides={"adaptive": section})
+    for read in (study, Study.model_validate_json(study.model_dump_json())):
+        training = Plan(read).experiments["mine"].models["baseline-ft"].training
+        assert (training.optimizer, training.weight_decay) == expected
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         (

@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PositiveFloat,
+    field_serializer,
     field_validator,
     model_validator,
 )
@@ -87,6 +88,12 @@ class _Section(Settings):
         if training.patience:
             raise ValueError("takes no 'patience': all fine-tuned systems get the same updates")
         return training
+
+    @field_serializer("fine_tuning", mode="wrap", check_fields=False)
+    def _spell_out_the_optimizer(self, training: Training, dump: Any) -> Any:
+        """Dumps leave these out at their defaults, and reading one back would inherit them."""
+        own = {"optimizer": training.optimizer, "weight_decay": training.weight_decay}
+        return dump(training) | own
 
 
 class Adaptive(_Section):

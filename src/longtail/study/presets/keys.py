@@ -17,7 +17,7 @@ def own_search_keys(search: PresetSearch) -> dict[str, Any]:
 
 
 def fine_tuning_keys(fine_tuning: Training, training: Training) -> dict[str, Any]:
-    """Fine-tuning inherits from the training, so what it leaves unset is written as null."""
+    """Fine-tuning inherits from the training, so it spells out what its dump leaves out."""
     inherited = keys_of(training).keys() - {key for pair in ALTERNATIVES for key in pair}
     keys = keys_of(fine_tuning)
-    return keys | dict.fromkeys(sorted(inherited - keys.keys()))
+    return keys | {key: getattr(fine_tuning, key) for key in sorted(inherited - keys.keys())}
