@@ -72,4 +72,4 @@ def test_the_command_tokenises_and_undoes_line_for_line():
     restored = longtail("tokenise", "--lang", "fr", "--undo", input=tokens).stdout
     assert restored == "L’été, il dit : « NON ! »\n\niPhone ￭ ▁x\n"
     moses = longtail("tokenise", "--lang", "en", "--tokeniser", "moses", input="It's “so”.").stdout
-    assert moses == 'It \'s " so " .\n'
+    assert moses == 'It \'s " so . "\n'  # Moses moves the full stop into the quotation
