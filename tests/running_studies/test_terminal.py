@@ -28,7 +28,12 @@ def start(study):
     command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "--configfile", study.name]
     runs = []
 
+    def heed_ctrl_c():
+        """Tests that a shell starts in the background ignore SIGINT, and so would their runs."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     def started(*arguments, **options):
+        options["preexec_fn"] = heed_ctrl_c
         runs.append(subprocess.Popen([*command, *arguments], start_new_session=True, **options))
         return runs[-1]
 

@@ -32,7 +32,7 @@ def orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     """
     # No singular value exceeds the norm, so all are now at most 1.
     norms = torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True)
-    x = (matrices / norms.clamp(min=1e-20)).to(dtype)
+    x: Tensor = (matrices / norms.clamp(min=1e-20)).to(dtype)
     for a, b, c in _POLYNOMIALS:
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
