@@ -29,6 +29,9 @@ def build_optimisers(
     model: Model, parameters: Iterable[nn.Parameter], settings: Training, dtype: torch.dtype
 ) -> list[Optimizer]:
     """Return optimisers that between them update all of `parameters`. The first is Adam."""
+    if settings.optimizer == "adam" and not settings.weight_decay:
+        # Programs that set the rate of `Trainer.optimiser` count on its having one group.
+        return [Adam(parameters, betas=settings.adam_betas, fused=True)]
     hidden = hidden_matrices(model)
     is_hidden = set(hidden)
     others = [parameter for parameter in parameters if parameter not in is_hidden]
