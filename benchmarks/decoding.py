@@ -1,8 +1,15 @@
-"""Beam search against CTranslate2, on the same trained model and the same subwords."""
+"""Beam search against CTranslate2, on the same trained model and the same subwords.
+
+Each rival has a process of its own. In one process they would share an OpenMP runtime, which stops
+spinning between loops once it holds more threads than cores, and that halves our speed.
+"""
 
 import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
+from multiprocessing import get_context
 from statistics import fmean
 
 import ctranslate2
@@ -14,6 +21,7 @@ from longtail.decoding.export import export
 from longtail.decoding.settings import GREEDY, PAPER_SEARCH, Search
 from longtail.decoding.translator import search_all
 from longtail.models.folder import TranslationModel
+from longtail.models.hardware import prepare
 
 _TURNS, _CORES = 3, torch.get_num_threads()
 _EXPORTED = SCRATCH / "ctranslate2"
@@ -23,53 +31,55 @@ _SOURCES = list(workload.text("test2016.source"))
 Decode = Callable[[Search], list[list[str]]]
 
 
-def _ours(model: TranslationModel, precision: str, search: Search) -> list[list[str]]:
-    search = search.model_copy(update={"precision": precision})
+@cache
+def _model() -> TranslationModel:
+    prepare("cpu")
+    return TranslationModel.load(workload.CHECKPOINT)
+
+
+def _ours(precision: str, search: Search) -> list[list[str]]:
+    model, search = _model(), search.model_copy(update={"precision": precision})
     [outputs] = search_all(model.network, _SOURCES, model.length_ratios, search).values()
     return [[_PIECES[i] for i in ids] for ids in outputs]
 
 
-def _ctranslate2(compute_type: str, workers: int) -> Decode:
-    translator = ctranslate2.Translator(
+@cache
+def _exported_model(compute_type: str, workers: int) -> ctranslate2.Translator:
+    return ctranslate2.Translator(
         str(_EXPORTED),
         compute_type=compute_type,
         inter_threads=workers,
         intra_threads=_CORES // workers,
     )
-    torch.set_num_threads(_CORES)  # the line above resized the OpenMP pool that both share
-    sources = [[_PIECES[i] for i in ids] for ids in _SOURCES]
-
-    def decode(search: Search) -> list[list[str]]:
-        options = {"beam_size": search.beam, "length_penalty": search.length_penalty}
-        found = translator.translate_batch(
-            sources, max_batch_size=64, max_decoding_length=100, **options
-        )
-        return [result.hypotheses[0] for result in found]
-
-    return decode
 
 
-def _bleu(model: TranslationModel, decode: Decode) -> float:
+def _ctranslate2(compute_type: str, workers: int, search: Search) -> list[list[str]]:
+    found = _exported_model(compute_type, workers).translate_batch(
+        [[_PIECES[i] for i in ids] for ids in _SOURCES],
+        max_batch_size=64,
+        max_decoding_length=100,
+        beam_size=search.beam,
+        length_penalty=search.length_penalty,
+    )
+    return [result.hypotheses[0] for result in found]
+
+
+def _in_own_process(decode: Decode, processes: ExitStack) -> Decode:
+    process = processes.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+    return lambda search: process.submit(decode, search).result()
+
+
+def _bleu(decode: Decode) -> float:
     ids = {piece: number for number, piece in enumerate(_PIECES)}
     outputs = [[ids[piece] for piece in pieces] for pieces in decode(PAPER_SEARCH["transformer"])]
     return workload.bleu(outputs, "test2016")
 
 
-def run() -> Iterator[Row]:
-    model = TranslationModel.load(workload.CHECKPOINT)
-    shutil.rmtree(_EXPORTED, ignore_errors=True)
-    export(model, _EXPORTED)
-    rivals: dict[str, Decode] = {
-        f"ours {precision}": partial(_ours, model, precision)
-        for precision in ("auto", "fp32", "int8")
-    }
-    for kind in ("float32", "int8"):
-        for workers in (1, _CORES):
-            rivals[f"CTranslate2 {kind}, {workers} worker(s)"] = _ctranslate2(kind, workers)
+def _race(rivals: dict[str, Decode]) -> Iterator[Row]:
     seconds = seconds_in_turns(rivals, [PAPER_SEARCH["transformer"]] * (1 + _TURNS), warm_up=1)
     rates = {name: _TURNS * len(_SOURCES) / spent for name, spent in seconds.items()}
     float32, int8 = (
-        max((name for name in rates if kind in name), key=rates.__getitem__)
+        max((name for name in rates if f"CTranslate2 {kind}" in name), key=rates.__getitem__)
         for kind in ("float32", "int8")
     )
     for case, ours, peer in (
@@ -78,8 +88,22 @@ def run() -> Iterator[Row]:
         ("decode", "ours auto", "ours fp32"),  # CTranslate2 has no bf16 on a CPU
     ):
         yield rate_row(case, "sentences/s", rates[ours], rates[peer], peer)
-    scores = (_bleu(model, rivals[name]) for name in ("ours int8", "ours fp32"))
+    scores = (_bleu(rivals[name]) for name in ("ours int8", "ours fp32"))
     yield rate_row("decode-int8-bleu", "BLEU", *scores, "ours fp32")
     pairs = zip(rivals["ours fp32"](GREEDY), rivals[float32](GREEDY), strict=True)
     agreement = 100 * fmean(ours == theirs for ours, theirs in pairs)
     yield rate_row("decode-agreement", "% of greedy lines", agreement, 100, "CTranslate2 float32")
+
+
+def run() -> Iterator[Row]:
+    shutil.rmtree(_EXPORTED, ignore_errors=True)
+    export(_model(), _EXPORTED)
+    rivals: dict[str, Decode] = {
+        f"ours {precision}": partial(_ours, precision) for precision in ("auto", "fp32", "int8")
+    }
+    for kind in ("float32", "int8"):
+        for workers in (1, _CORES):
+            name = f"CTranslate2 {kind}, {workers} worker(s)"
+            rivals[name] = partial(_ctranslate2, kind, workers)
+    with ExitStack() as processes:
+        yield from _race({name: _in_own_process(own, processes) for name, own in rivals.items()})
