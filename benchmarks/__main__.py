@@ -1,4 +1,4 @@
-"""Run the named benchmarks, or all of them, and put their rows in results/bench.tsv."""
+"""Run the named benchmarks, or all but the longest, and put their rows in results/bench.tsv."""
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
@@ -12,6 +12,7 @@ from benchmarks.measuring import SCRATCH, rows_of
 
 BENCHMARKS = [
     "transformer",
+    "no-attention-dropout",
     "weighted",
     "cgru",
     "decoding",
@@ -23,12 +24,13 @@ BENCHMARKS = [
     "preparation",
     "idle",
 ]
+ONLY_WHEN_NAMED = ["time-to-bleu", "time-to-bleu-eole"]  # these are long
 TABLE = Path("results/bench.tsv")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("names", nargs="*", metavar="|".join(BENCHMARKS))
-names = parser.parse_args().names or BENCHMARKS
-if unknown := set(names) - set(BENCHMARKS):
+parser.add_argument("names", nargs="*", metavar="|".join(BENCHMARKS + ONLY_WHEN_NAMED))
+names = [name.replace("_", "-") for name in parser.parse_args().names] or BENCHMARKS
+if unknown := set(names) - set(BENCHMARKS + ONLY_WHEN_NAMED):
     parser.error(f"no benchmark named {unknown.pop()}")
 
 SCRATCH.mkdir(parents=True, exist_ok=True)
@@ -36,7 +38,7 @@ print(f"PyTorch {torch.__version__} on {torch.get_num_threads()} threads", flush
 for name in names:
     # A process each: Linux counts a parent's peak memory in that of every child it starts.
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        rows = process.submit(rows_of, name).result()
+        rows = process.submit(rows_of, name.replace("-", "_")).result()
     if rows:
         print((table := pd.DataFrame(rows)).to_string(index=False), flush=True)
         if TABLE.exists():

@@ -17,9 +17,12 @@ import torch
 
 from benchmarks import workload
 from benchmarks.measuring import SCRATCH, Row, rate_row, seconds_in_turns
+from longtail.corpus.files import raw_text
 from longtail.decoding.export import export
+from longtail.decoding.interface import Translator
 from longtail.decoding.settings import GREEDY, PAPER_SEARCH, Search
 from longtail.decoding.translator import search_all
+from longtail.lines import read_lines
 from longtail.models.folder import TranslationModel
 from longtail.models.hardware import prepare
 
@@ -27,6 +30,7 @@ _TURNS, _CORES = 3, torch.get_num_threads()
 _EXPORTED = SCRATCH / "ctranslate2"
 _PIECES = workload.VOCABULARY.pieces
 _SOURCES = list(workload.text("test2016.source"))
+_RAW_SOURCES = list(read_lines(raw_text(workload.JOB.corpus, "test2016", "source")))
 
 Decode = Callable[[Search], list[list[str]]]
 
@@ -41,6 +45,16 @@ def _ours(precision: str, search: Search) -> list[list[str]]:
     model, search = _model(), search.model_copy(update={"precision": precision})
     [outputs] = search_all(model.network, _SOURCES, model.length_ratios, search).values()
     return [[_PIECES[i] for i in ids] for ids in outputs]
+
+
+@cache
+def _translator() -> Translator:
+    return Translator.load([workload.CHECKPOINT], device="cpu")
+
+
+def _from_raw_text(lexicon: bool, search: Search) -> list[list[str]]:
+    found = _translator().translate(_RAW_SOURCES, lexicon=lexicon, **dict(search))
+    return [line.split() for line in found]
 
 
 @cache
@@ -86,6 +100,7 @@ def _race(rivals: dict[str, Decode]) -> Iterator[Row]:
         ("decode-fp32", "ours fp32", float32),
         ("decode-int8", "ours int8", int8),
         ("decode", "ours auto", "ours fp32"),  # CTranslate2 has no bf16 on a CPU
+        ("decode-lexicon", "ours with a lexicon", "ours without"),
     ):
         yield rate_row(case, "sentences/s", rates[ours], rates[peer], peer)
     scores = (_bleu(rivals[name]) for name in ("ours int8", "ours fp32"))
@@ -101,6 +116,8 @@ def run() -> Iterator[Row]:
     rivals: dict[str, Decode] = {
         f"ours {precision}": partial(_ours, precision) for precision in ("auto", "fp32", "int8")
     }
+    rivals["ours with a lexicon"] = partial(_from_raw_text, True)
+    rivals["ours without"] = partial(_from_raw_text, False)
     for kind in ("float32", "int8"):
         for workers in (1, _CORES):
             name = f"CTranslate2 {kind}, {workers} worker(s)"

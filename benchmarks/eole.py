@@ -10,8 +10,10 @@ import yaml
 
 from benchmarks import workload
 from benchmarks.measuring import SCRATCH
-from longtail.lines import write_lines
-from longtail.subwords.vocabulary import SPECIAL_TOKENS
+from longtail.decoding.settings import Search
+from longtail.lines import read_lines, write_lines
+from longtail.models.settings import Architecture
+from longtail.subwords.vocabulary import SPECIAL_TOKENS, UNK
 
 _FOLDER = SCRATCH / "eole"
 _REQUIREMENTS = Path(__file__).with_name("eole-requirements.txt")
@@ -33,9 +35,15 @@ def _prepare() -> None:
         write_lines(_FOLDER / side, (" ".join(pieces[i] for i in ids) for ids in sentences))
 
 
-def command(precision: str) -> list[str]:
+def command(
+    precision: str,
+    model: Architecture = workload.JOB.architecture,
+    name: str = "",
+    **training: object,
+) -> list[str]:
+    """Return the command that trains this model without end, unless `training` says otherwise."""
     _prepare()
-    model, never = workload.JOB.architecture, 10**6
+    never = 10**6
     config = {
         "seed": 1,
         "report_every": 1,
@@ -46,7 +54,8 @@ def command(precision: str) -> list[str]:
         "data": {"corpus_1": {"path_src": f"{_FOLDER}/source", "path_tgt": f"{_FOLDER}/target"}},
         "model": {
             "architecture": "transformer",
-            "layers": model.encoder_layers,
+            "encoder": {"layers": model.encoder_layers},
+            "decoder": {"layers": model.decoder_layers},
             "hidden_size": model.width,
             "transformer_ff": model.feed_forward,
             "heads": model.heads,
@@ -59,7 +68,8 @@ def command(precision: str) -> list[str]:
         },
         "training": {
             **dict.fromkeys(("train_steps", "valid_steps", "save_checkpoint_steps"), never),
-            **{key: [model.dropout] for key in ("dropout", "attention_dropout")},
+            "dropout": [model.dropout],
+            "attention_dropout": [model.attention_dropout],
             "model_path": f"{_FOLDER}/model",
             "compute_dtype": precision,
             "self_attn_backend": "pytorch",
@@ -79,12 +89,41 @@ def command(precision: str) -> list[str]:
             "warmup_steps": 300,
             "max_grad_norm": 0,
             "log_attention_entropy": False,
+            **training,
         },
     }
-    (path := _FOLDER / f"{precision}.yaml").write_text(yaml.safe_dump(config))
+    (path := _FOLDER / f"{name}{precision}.yaml").write_text(yaml.safe_dump(config))
     return [f"{_FOLDER}/bin/eole", "train", "-config", str(path)]
 
 
 def logged_tokens(log: str) -> list[int]:
     """Each step logs its source tokens, target tokens and sentences, without padding."""
     return [int(count) for count in re.findall(r"bsz: +\d+/ *(\d+)/", log)]
+
+
+def logged_seconds(log: str) -> list[int]:
+    """Each step logs the seconds since the first began."""
+    return [int(seconds) for seconds in re.findall(r"(\d+) sec;", log)]
+
+
+def translate(checkpoint: Path, name: str, search: Search) -> list[list[int]]:
+    """Return the subword ids of eole's translations of a dev or test set."""
+    pieces, source, output = workload.VOCABULARY.pieces, _FOLDER / name, _FOLDER / "output"
+    write_lines(
+        source, (" ".join(pieces[i] for i in ids) for ids in workload.text(f"{name}.source"))
+    )
+    options = {
+        "model_path": checkpoint,
+        "src": source,
+        "output": output,
+        "beam_size": search.beam,
+        "length_penalty": "avg",
+        "alpha": search.length_penalty,
+        "max_length": 100,
+        "self_attn_backend": "pytorch",
+        "compute_dtype": "fp32",
+    }
+    arguments = [str(own) for key, value in options.items() for own in (f"--{key}", value)]
+    subprocess.run([_FOLDER / "bin/eole", "predict", *arguments], check=True, capture_output=True)
+    ids = {piece: number for number, piece in enumerate(pieces)}
+    return [[ids.get(piece, UNK) for piece in line.split()] for line in read_lines(output)]

@@ -8,16 +8,18 @@ from benchmarks import eole, workload
 from benchmarks.measuring import SCRATCH, Row, TrainingProcess, rate_row
 from benchmarks.plain import RATE, target_tokens
 from longtail.models.hardware import prepare
+from longtail.models.settings import Architecture
 
 _ROUNDS, _ROUNDS_A_MINUTE = 20, 4
 _SHORT_TURNS, _SECONDS_A_SHORT_TURN = 3, 5
 _SECONDS_A_TURN = {"eole bf16": 5, "ours fp32": 2, "eole fp32": 3}
 
 
-def run() -> Iterator[Row]:
-    def logged_tokens(log: str) -> list[int]:
-        return [int(line) for line in log.split("\n")[:-1] if line.isdigit()]
+def logged_tokens(log: str) -> list[int]:
+    return [int(line) for line in log.split("\n")[:-1] if line.isdigit()]
 
+
+def run() -> Iterator[Row]:
     ours = [sys.executable, "-m", __name__]
     commands = {
         "ours": ([*ours, "auto"], logged_tokens),
@@ -61,12 +63,12 @@ def run() -> Iterator[Row]:
     )
 
 
-def _train_for_ever(precision: str) -> None:
-    device, trainer = prepare("cpu"), workload.trainer(precision=precision)
+def train_for_ever(precision: str, model: Architecture = workload.JOB.architecture) -> None:
+    device, trainer = prepare("cpu"), workload.trainer(model, precision=precision)
     for update in workload.DATA.load(workload.DATA.updates(trainer.settings, seed=1), device):
         trainer.update(update, RATE)
         print(target_tokens([update]), flush=True)
 
 
 if __name__ == "__main__":
-    _train_for_ever(sys.argv[1])
+    train_for_ever(sys.argv[1])

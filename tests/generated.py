@@ -35,6 +35,17 @@ ARCHITECTURES = {
         norm="pre",
         tie_embeddings="none",
     ),
+    "lexical": TransformerSettings(
+        architecture="transformer",
+        encoder_layers=1,
+        decoder_layers=1,
+        width=16,
+        feed_forward=24,
+        heads=2,
+        norm="pre",
+        lexical_module=True,
+        fixnorm=True,
+    ),
     "cgru": CgruSettings(architecture="cgru", embedding=12, encoder_width=8, decoder_width=20),
 }
 

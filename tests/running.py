@@ -13,6 +13,7 @@ from longtail.running.finishing import report_study, score_study
 from longtail.running.forecast import forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
+from longtail.running.lexicons import hand_out_lexicons
 from longtail.running.tasks import follow_choices, tasks_of
 from longtail.steps import fitting
 from longtail.steps.resources import Resources
@@ -64,6 +65,7 @@ def run_here(plan, until=None):
                 LAST_STEPS[task.step](plan)
             else:
                 run_step(task.step, task.job.json_text, task.output, Resources())
+        hand_out_lexicons(plan, tasks)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -16,28 +16,36 @@ from longtail._moved import forward_old_paths
 if TYPE_CHECKING:
     from longtail.api import load, results, score
     from longtail.errors import LongtailError
+    from longtail.lexicon.terms import Rendering, Term
+    from longtail.methods.augmentation import Augmentation
     from longtail.methods.combination import Combination
     from longtail.methods.decoding import Decoding
     from longtail.methods.metric import Metric
     from longtail.methods.objective import Objective
 
 __all__ = [
+    "Augmentation",
     "Combination",
     "Decoding",
     "LongtailError",
     "Metric",
     "Objective",
+    "Rendering",
+    "Term",
     "load",
     "results",
     "score",
 ]
 
 _HOMES = {
+    "Augmentation": "methods.augmentation",
     "Combination": "methods.combination",
     "Decoding": "methods.decoding",
     "LongtailError": "errors",
     "Metric": "methods.metric",
     "Objective": "methods.objective",
+    "Rendering": "lexicon.terms",
+    "Term": "lexicon.terms",
     "load": "api",
     "results": "api",
     "score": "api",

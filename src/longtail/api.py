@@ -27,9 +27,9 @@ Text = AnyPath | Iterable[str]  # a file, or its lines
 def load(
     model: AnyPath, *more: AnyPath, decoder: str | None = None, device: Device = "auto"
 ) -> Translator:
-    """Load a model folder, such as a training's best/. Several folders make an ensemble.
+    """Load a model folder, such as a training's best/. Several folders translate together.
 
-    `decoder` chooses among the decoders of a BMTL model, as in "bpe1000".
+    `decoder` chooses among the decoders of a BMTL model, as in "bpe1000", or "all".
     """
     from longtail.decoding.interface import Translator
 

@@ -1,13 +1,20 @@
-"""Keeps Numba's cache on disk from serving code that has since changed."""
+"""Compiling with Numba, so that its cache on disk never serves code that has since changed."""
 
 import hashlib
 import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function so that it releases the GIL, and cache the result on disk."""
+    import numba
+
+    return cast(Function, numba.njit(nogil=True, cache=True)(named_for_its_package(function)))
 
 
 def named_for_its_package(function: Function) -> Function:

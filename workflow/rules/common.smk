@@ -33,6 +33,7 @@ wildcard_constraints:
     side="source|target",
     vocabulary=in_any_experiment("vocabularies"),
     dataset=in_any_experiment("datasets"),
+    lexicon=in_any_experiment("lexicons"),
     model=in_any_experiment("models", "searches"),
     outside=in_any_experiment("outside"),
     language_model=in_any_experiment("language_models"),

@@ -1,3 +1,20 @@
+rule lexicon:
+    input:
+        inputs_of("lexicon"),
+    output:
+        directory(layout.lexicon("{corpus}", "{lexicon}")),
+    log:
+        layout.logs / "lexicon/{corpus}/{lexicon}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("lexicon"),
+    message:
+        "Learning a lexicon of {wildcards.corpus}"
+    shell:
+        "longtail step lexicon {params.job:q} {output:q} --threads {threads} 2>{log:q}"
+
+
 rule translate:
     input:
         inputs_of("translate"),

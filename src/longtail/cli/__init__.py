@@ -32,6 +32,7 @@ for command in (
     texts.tokenise,
     texts.weights,
     models.translate,
+    models.lexicon,
     models.force,
     scoring.score,
     combining.combine,

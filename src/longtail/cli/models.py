@@ -2,22 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from longtail.cli.options import print_lines
 from longtail.decoding.settings import SearchPrecision
+from longtail.lexicon.terms import STRENGTH
 from longtail.lines import decode_lines, read_rows
 from longtail.models.settings import Device
+from longtail.settings import SIDES
 
 ModelFolder = Annotated[Path, typer.Argument(help="A model folder: a training's best/ or last/.")]
 ModelFolders = Annotated[
     list[Path],
-    typer.Argument(help="A model folder: a training's best/ or last/. Several make an ensemble."),
+    typer.Argument(help="A model folder: a training's best/ or last/. Several work together."),
 ]
 DecoderName = Annotated[
-    str | None, typer.Option(help="Which decoder of a BMTL model, such as bpe1000.")
+    str | None, typer.Option(help="Which decoder of a BMTL model, such as bpe1000, or all of them.")
 ]
 
 
@@ -36,18 +38,58 @@ def translate(
         int | None,
         typer.Option(min=1, max=1000, help="Print this many: line number TAB score TAB text."),
     ] = None,
+    lexicon: Annotated[
+        bool, typer.Option("--lexicon", help="Get rare words right with the model's lexicon.")
+    ] = False,
+    strength: Annotated[
+        float | None,
+        typer.Option(min=0, max=1000, help=f"Of the lexicon. Default: {STRENGTH:g}."),
+    ] = None,
+    glossary: Annotated[
+        Path | None, typer.Option(help="Terms that must be used: two columns of TSV, CSV or .xlsx.")
+    ] = None,
 ) -> None:
     """Translate raw lines from standard input, one line out for each line in."""
     from longtail.decoding.interface import Translator
 
     translator = Translator.load([model] if isinstance(model, Path) else model, decoder, device)
-    search = {"beam": beam, "length_penalty": length_penalty, "precision": precision}
+    search: dict[str, Any] = {
+        "beam": beam,
+        "length_penalty": length_penalty,
+        "precision": precision,
+    }
+    search |= {"lexicon": lexicon if strength is None else strength, "glossary": glossary}
     lines = list(decode_lines(sys.stdin.buffer, "standard input"))
     if not nbest:
         print_lines(translator.translate(lines, **search))
         return
     for number, found in enumerate(translator.nbest(lines, nbest, **search), 1):
         print_lines(f"{number}\t{score:.4f}\t{text}" for text, score in found)
+
+
+def lexicon(
+    model: ModelFolder,
+    source: Annotated[Path, typer.Argument(help="The raw sources that it was trained on.")],
+    target: Annotated[Path, typer.Argument(help="Their translations.")],
+) -> None:
+    """Learn a model's lexicon, and write it into the model's folder."""
+    from longtail.corpus.parts import AlignedFiles
+    from longtail.corpus.readers import Reader
+    from longtail.lexicon.learning import learn_lexicon
+    from longtail.lexicon.table import LEXICON_FILE
+    from longtail.models.files import read_card
+    from longtail.parallel import usable_cores
+    from longtail.text.processor import TextProcessor
+
+    read_card(model)
+    source_text, target_text = (TextProcessor.load(model / side) for side in SIDES)
+    languages = source_text.language, target_text.language
+    pairs = Reader(languages).pairs(
+        [AlignedFiles.model_validate({"source": source, "target": target})]
+    )
+    learnt = learn_lexicon(pairs, languages, usable_cores())
+    learnt.save(model / LEXICON_FILE)
+    print(f"{model / LEXICON_FILE}: {learnt.words:,} source words", file=sys.stderr)
 
 
 def force(

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from longtail.models.hardware import is_out_of_memory
 from longtail.subwords.batching import cut_by_tokens
-from longtail.subwords.encoded import EncodedText
+from longtail.subwords.encoded import EncodedText, Indices
 
 log = logging.getLogger(__name__)
 
@@ -26,20 +26,30 @@ def in_batches(
     device: torch.device,
 ) -> list[Found]:
     """Return what `search` finds for each source, in order. It is given padded [B, S] ids."""
-    text, budget = EncodedText.from_ids(sources), BATCH_TOKENS // beam
-    lengths = text.lengths
-    waiting = np.argsort(lengths, kind="stable")
+    text = EncodedText.from_ids(sources)
+
+    def search_rows(rows: Indices) -> Sequence[Found]:
+        return search(torch.from_numpy(text.padded(rows)).to(device))
+
+    found = rows_in_batches(search_rows, np.arange(len(text)), text.lengths, beam)
+    return [found[row] for row in range(len(sources))]
+
+
+def rows_in_batches(
+    search: Callable[[Indices], Sequence[Found]], rows: Indices, lengths: Indices, beam: int
+) -> dict[int, Found]:
+    """Return what `search` finds for each of these rows of a text. It is given a batch of rows."""
+    waiting, budget = rows[np.argsort(lengths[rows], kind="stable")], BATCH_TOKENS // beam
     found: dict[int, Found] = {}
     while len(waiting):
         batch = next(cut_by_tokens(waiting, lengths, budget))
-        source = torch.from_numpy(text.padded(batch))
         try:
-            found.update(zip(batch.tolist(), search(source.to(device)), strict=True))
+            found.update(zip(batch.tolist(), search(batch), strict=True))
         except (RuntimeError, MemoryError) as error:
             if len(batch) == 1 or not is_out_of_memory(error):
                 raise
-            budget = source.numel() // 2
+            budget = len(batch) * int(lengths[batch].max()) // 2
             log.info("out of memory; going on in batches of %d source tokens", budget)
         else:
             waiting = waiting[len(batch) :]
-    return [found[row] for row in range(len(sources))]
+    return found

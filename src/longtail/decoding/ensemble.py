@@ -2,35 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from itertools import product
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from longtail.decoding.batching import in_batches
-from longtail.decoding.scorers import (
-    Adjusted,
-    Adjustment,
-    Ensemble,
-    ModelScorer,
-    SearchScorer,
-    mean_of_probabilities,
-)
+from longtail.decoding.batching import rows_in_batches
+from longtail.decoding.guidance import Guided, beam_for_required, room_for_required
+from longtail.decoding.members import Members
+from longtail.decoding.parts import Part, parts_of_subwords, parts_of_text
+from longtail.decoding.scorers import Adjusted, Adjustment
 from longtail.decoding.search import Hypothesis, n_best_search
 from longtail.decoding.settings import Search
-from longtail.decoding.translator import length_limits, searching, split_long_sources
+from longtail.decoding.spelling import Speller, SpeltTerm
+from longtail.decoding.translator import limits_of_lengths, searching
 from longtail.errors import LongtailError
+from longtail.lexicon.terms import FindTerms
 from longtail.models.folder import TranslationModel
 from longtail.subwords.batching import cut_by_tokens
-from longtail.subwords.encoded import EncodedText
-from longtail.subwords.vocabulary import BOS, PAD
+from longtail.subwords.encoded import EncodedText, Indices
 
 MAX_SCORED_TOKENS = 2000  # in a source or a translation that is given
 _SCORED_TOKENS_AT_ONCE = 2048
+_STEPS_OF_A_FOLLOWER = 8  # about so many for each of the leader's, and each takes memory
 
 
 class Translation(NamedTuple):
@@ -44,39 +42,59 @@ class ForcedScore(NamedTuple):
 
 
 class ModelEnsemble:
-    """Models that each have one decoder loaded, and that share their vocabularies."""
+    """Models that each have one decoder loaded. `members.py` says how they work together."""
 
     def __init__(self, models: Sequence[TranslationModel]) -> None:
-        if len({_vocabularies(model) for model in models}) > 1:
-            raise LongtailError(
-                "the models of an ensemble need the same source and target vocabularies; "
-                "to join others, combine their translations"
-            )
-        self.models, self._first = models, models[0]
-        [self._vocabulary] = self._first.target_vocabularies.values()
-        self._decoders = [next(iter(model.network.decoders.values())) for model in models]
-        self._device = self._first.network.device
+        self.models, self._members = models, Members(models)
+        leader = self._members.leader
+        self._speller = Speller(leader.model.target_text, leader.vocabulary)
+        self._device = leader.model.network.device
+        is_ensemble = self._members.share_sources and not self._members.are_joint
+        self._ratio = fmean(
+            own.length_ratio for own in (self._members if is_ensemble else [leader])
+        )
 
     def n_best(
-        self, lines: Sequence[str], search: Search, count: int, adjust: Adjustment | None = None
+        self,
+        lines: Sequence[str],
+        search: Search,
+        count: int,
+        adjust: Adjustment | None = None,
+        find_terms: FindTerms | None = None,
     ) -> list[list[Translation]]:
         """Return up to `count` translations of each raw line, the best first."""
-        parts, owners = split_long_sources(self._encode_sources(lines))
+        if adjust and self._members.are_joint:
+            raise LongtailError("a decoding with 'adjust' needs models with the same subwords")
+        find_terms = find_terms and cache(find_terms)
+        if self._members.share_sources and not (find_terms and any(map(find_terms, lines))):
+            parts = parts_of_subwords(self._members, lines)
+        else:
+            parts = parts_of_text(self._members, lines, find_terms)
+        terms = [self._speller.spell(part.terms) for part in parts]
         found = [[Hypothesis([], 0.0)] for _ in lines]
-        for line, own in zip(owners, self._search(parts, search, count, adjust), strict=True):
+        terms_of_lines: list[list[SpeltTerm]] = [[] for _ in lines]
+        searched = self._search(parts, terms, search, count, adjust)
+        for part, own_terms, own in zip(parts, terms, searched, strict=True):
             # A long line is translated in parts, whose best combinations are its n-best list.
             joined = (
                 Hypothesis(a.tokens + b.tokens, a.score + b.score)
-                for a, b in product(found[line], own)
+                for a, b in product(found[part.line], own)
             )
-            found[line] = sorted(joined, key=lambda hypothesis: -hypothesis.score)[:count]
-        restore, decode = self._first.target_text.restore, self._vocabulary.decode
-        return [[Translation(restore(decode(ids)), score) for ids, score in own] for own in found]
+            found[part.line] = sorted(joined, key=lambda hypothesis: -hypothesis.score)[:count]
+            terms_of_lines[part.line] += own_terms
+        return [
+            [Translation(self._speller.write(ids, own_terms), score) for ids, score in own]
+            for own, own_terms in zip(found, terms_of_lines, strict=True)
+        ]
 
     def translate(
-        self, lines: Sequence[str], search: Search, adjust: Adjustment | None = None
+        self,
+        lines: Sequence[str],
+        search: Search,
+        adjust: Adjustment | None = None,
+        find_terms: FindTerms | None = None,
     ) -> list[str]:
-        return [best.text for [best] in self.n_best(lines, search, 1, adjust)]
+        return [best.text for [best] in self.n_best(lines, search, 1, adjust, find_terms)]
 
     def force(
         self, lines: Sequence[str], translations: Sequence[str], search: Search
@@ -84,54 +102,60 @@ class ModelEnsemble:
         """Return how probable the models find each of the given translations."""
         if len(lines) != len(translations):
             raise LongtailError(f"{len(translations):,} translations for {len(lines):,} sources")
-        prepared = [self._first.target_text.prepare(line) for line in translations]
-        sources = EncodedText.from_ids(self._encode_sources(lines))
-        targets = EncodedText.from_ids(self._vocabulary.encode(prepared))
-        lengths, totals = np.maximum(sources.lengths, targets.lengths), np.zeros(len(lines))
+        sources = [EncodedText.from_ids(own.encode_sources(lines)) for own in self._members]
+        targets = [EncodedText.from_ids(own.encode_targets(translations)) for own in self._members]
+        lengths = np.max([text.lengths for text in (*sources, *targets)], axis=0)
         if lengths.max(initial=0) > MAX_SCORED_TOKENS:
             line = int(lengths.argmax()) + 1
             raise LongtailError(f"line {line} has over {MAX_SCORED_TOKENS:,} subwords")
+        totals = np.zeros(len(lines))
         with self._running(search):
             order = np.argsort(lengths, kind="stable")
             for batch in cut_by_tokens(order, lengths, _SCORED_TOKENS_AT_ONCE):
-                source, target = (self._tensor(text, batch) for text in (sources, targets))
-                totals[batch] = self._log_probabilities(source, target).tolist()
-        return list(map(ForcedScore, totals.tolist(), targets.lengths.tolist()))
-
-    def _log_probabilities(self, source: Tensor, target: Tensor) -> Tensor:
-        previous, by_model = F.pad(target[:, :-1], (1, 0), value=BOS).where(target != PAD, PAD), []
-        for model, decoder in zip(self.models, self._decoders, strict=True):
-            logits = decoder.projection(decoder(model.network.encoder(source), previous))
-            by_model.append(logits.float().log_softmax(2).gather(2, target[..., None]).squeeze(2))
-        return mean_of_probabilities(by_model).where(target != PAD, 0.0).sum(1)
+                given = self._tensors(sources, batch), self._tensors(targets, batch)
+                totals[batch] = self._members.log_probabilities(*given).tolist()
+        return list(map(ForcedScore, totals.tolist(), targets[0].lengths.tolist()))
 
     def _search(
-        self, sources: list[Sequence[int]], search: Search, count: int, adjust: Adjustment | None
+        self,
+        parts: Sequence[Part],
+        terms: Sequence[list[SpeltTerm]],
+        search: Search,
+        count: int,
+        adjust: Adjustment | None,
     ) -> list[list[Hypothesis]]:
-        search = search.model_copy(update={"beam": max(search.beam, count)})
-        ratio = fmean(own for model in self.models for own in model.length_ratios.values())
+        """Search for each part. Those with required terms go apart, in a wider beam."""
+        by_member = zip(*(part.sources for part in parts), strict=True)
+        sources = [EncodedText.from_ids(own) for own in by_member]
+        lengths = np.array([part.length for part in parts])
 
-        def search_batch(source: Tensor) -> list[list[Hypothesis]]:
-            scorer, limits = self._scorer(source, adjust), length_limits(source != PAD, ratio)
-            return n_best_search(scorer, len(self._vocabulary), limits, search, count)
+        def search_batch(settings: Search, rows: Indices) -> list[list[Hypothesis]]:
+            ids, own_terms = self._tensors(sources, rows), [terms[row] for row in rows]
+            own_lengths = torch.from_numpy(lengths[rows]).to(self._device)
+            scorer, limits = self._members.scorer(ids), limits_of_lengths(own_lengths, self._ratio)
+            if adjust:
+                scorer = Adjusted(scorer, adjust, ids[0])
+            if any(own_terms):
+                scorer = Guided(
+                    scorer, own_terms, self._speller.ends_word, own_lengths * self._ratio
+                )
+                limits += limits.new_tensor([room_for_required(own) for own in own_terms])
+            return n_best_search(
+                scorer, len(self._members.leader.vocabulary), limits, settings, count
+            )
 
+        beams = np.array([max(search.beam, count, beam_for_required(own)) for own in terms])
+        found: dict[int, list[Hypothesis]] = {}
         with self._running(search):
-            return in_batches(search_batch, sources, search.beam, self._device)
+            for beam in sorted(set(beams.tolist())):
+                own = partial(search_batch, search.model_copy(update={"beam": beam}))
+                rows = np.flatnonzero(beams == beam)
+                weight = beam * (_STEPS_OF_A_FOLLOWER if self._members.are_joint else 1)
+                found |= rows_in_batches(own, rows, sources[0].lengths, weight)
+        return [found[row] for row in range(len(parts))]
 
-    def _scorer(self, source: Tensor, adjust: Adjustment | None) -> SearchScorer:
-        members = [
-            ModelScorer(decoder, model.network.encoder(source))
-            for model, decoder in zip(self.models, self._decoders, strict=True)
-        ]
-        scorer = Ensemble(members) if len(members) > 1 else members[0]
-        return Adjusted(scorer, adjust, source) if adjust else scorer
-
-    def _encode_sources(self, lines: Sequence[str]) -> list[list[int]]:
-        prepared = [self._first.source_text.prepare(line) for line in lines]
-        return self._first.source_vocabulary.encode(prepared)
-
-    def _tensor(self, text: EncodedText, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(text.padded(rows)).to(self._device)
+    def _tensors(self, texts: Sequence[EncodedText], rows: Indices) -> list[Tensor]:
+        return [torch.from_numpy(text.padded(rows)).to(self._device) for text in texts]
 
     @contextmanager
     def _running(self, search: Search) -> Iterator[None]:
@@ -139,9 +163,3 @@ class ModelEnsemble:
             model.network.eval()
         with searching(self._device, search.precision):
             yield
-
-
-def _vocabularies(model: TranslationModel) -> tuple[bytes, ...]:
-    return tuple(
-        v.serialised for v in (model.source_vocabulary, *model.target_vocabularies.values())
-    )

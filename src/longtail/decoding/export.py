@@ -19,6 +19,8 @@ def export(model: TranslationModel, folder: Path) -> None:
     settings = model.network.settings
     if not isinstance(settings, TransformerSettings):
         raise LongtailError("only a Transformer can be exported: CTranslate2 has no cGRU")
+    if settings.lexical_module:
+        raise LongtailError("CTranslate2 has no lexical module; 'precision: int8' is as fast")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LongtailError(f"{folder} exists and is not an empty folder")
     try:

@@ -15,6 +15,7 @@ from torch import Tensor
 from longtail.errors import LongtailError
 from longtail.kernels.best_tokens import best_tokens
 from longtail.models.interface import Decoder, Memory
+from longtail.subwords.vocabulary import EOS, PAD
 
 
 class SearchStep(NamedTuple):
@@ -25,6 +26,23 @@ class SearchStep(NamedTuple):
 
 
 Adjustment = Callable[[Tensor, SearchStep], Tensor]
+
+
+class Rewards(NamedTuple):
+    """What a guided search adds to the log-probabilities. See `guidance.py`."""
+
+    earned: Tensor  # [N, W], by each option's whole hypothesis
+    most: Tensor  # [B], that a sentence can earn
+    expected_lengths: Tensor  # [B]
+    banks: Tensor | None  # [N, W]: how much of the required terms each option has, if any are
+
+
+class Options(NamedTuple):
+    """The W subwords that each hypothesis may go on with."""
+
+    log_p: Tensor  # [N, W]
+    words: Tensor  # [N, W]
+    rewards: Rewards | None = None
 
 
 class SearchScorer(ABC):
@@ -42,11 +60,35 @@ class SearchScorer(ABC):
 
     def best(self, tokens: Tensor, count: int, first: int, ends: Tensor) -> tuple[Tensor, Tensor]:
         """Return the `count` best scores and their ids, among ids from `first` to `ends` [N]."""
+        return _best_allowed(self.log_probs(tokens), count, first, ends)
+
+    def best_and(
+        self, tokens: Tensor, count: int, first: int, ends: Tensor, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return the same as `best`, followed by the `wanted` [N, X] ids and their scores."""
         scores = self.log_probs(tokens)
-        ids = torch.arange(scores.size(1), device=scores.device)
-        allowed = (ids >= first) & (ids < ends[:, None])
-        values, indices = scores.where(allowed, -torch.inf).topk(count)
-        return values, indices
+        best = _best_allowed(scores, count, first, ends)
+        return _followed_by(best, (scores.gather(1, wanted), wanted), ends)
+
+    def options(self, tokens: Tensor, count: int, first: int, ends: Tensor) -> Options:
+        return Options(*self.best(tokens, count, first, ends))
+
+
+def _best_allowed(scores: Tensor, count: int, first: int, ends: Tensor) -> tuple[Tensor, Tensor]:
+    ids = torch.arange(scores.size(1), device=scores.device)
+    allowed = (ids >= first) & (ids < ends[:, None])
+    values, indices = scores.where(allowed, -torch.inf).topk(count)
+    return values, indices
+
+
+def _followed_by(
+    best: tuple[Tensor, Tensor], wanted: tuple[Tensor, Tensor], ends: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Join two lists of scores and ids. Padding, repeats and all at the limit score -inf."""
+    (best_scores, best_ids), (scores, ids) = best, wanted
+    is_listed = (ids[..., None] == best_ids.where(best_scores.isfinite(), PAD)[:, None]).any(2)
+    scores = scores.where((ids != PAD) & (ends[:, None] > EOS + 1) & ~is_listed, -torch.inf)
+    return torch.cat([best_scores, scores], dim=1), torch.cat([best_ids, ids], dim=1)
 
 
 class ModelScorer(SearchScorer):
@@ -59,6 +101,14 @@ class ModelScorer(SearchScorer):
     def best(self, tokens: Tensor, count: int, first: int, ends: Tensor) -> tuple[Tensor, Tensor]:
         """Give the same as the base class does, without writing out the whole distribution."""
         return best_tokens(self._logits(tokens), count, first, ends)
+
+    def best_and(
+        self, tokens: Tensor, count: int, first: int, ends: Tensor, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        logits = self._logits(tokens)
+        scores, ids = best_tokens(logits, count, first, ends)
+        normaliser = logits.gather(1, ids[:, :1]).float() - scores[:, :1]
+        return _followed_by((scores, ids), (logits.gather(1, wanted) - normaliser, wanted), ends)
 
     def keep_sentences(self, rows: Tensor) -> None:
         self._state.keep_sentences(rows)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from longtail.decoding.scorers import ModelScorer, SearchScorer
+from longtail.decoding.scorers import ModelScorer, Rewards, SearchScorer
 from longtail.decoding.settings import Search
 from longtail.models.interface import Decoder, Memory
 from longtail.models.layers import rounded_up
@@ -48,15 +48,16 @@ def n_best_search(
         ends = torch.where(limits > length, vocabulary_size, EOS + 1)
         ends = ends.repeat_interleave(tokens.size(1))
         # Twice the beam, so that it is still full after those that end here have left.
-        width = min(2 * beam, vocabulary_size)
-        log_p, words = scorer.best(tokens, width, first, ends)  # [B * K, width]
-        totals = (scores.view(-1, 1) + log_p).view(len(sentences), -1)
-        totals, chosen = totals.topk(min(2 * beam, totals.size(1)))
-        parents, words = chosen // width, words.view(len(sentences), -1).gather(1, chosen)
+        log_p, words, rewards = scorer.options(tokens, min(2 * beam, vocabulary_size), first, ends)
+        totals = (scores.view(-1, 1) + log_p).view(len(sentences), -1)  # [B, K * W]
+        merits, chosen = _merits(totals, rewards).topk(min(2 * beam, totals.size(1)))
+        parents, words = chosen // log_p.size(1), words.view_as(totals).gather(1, chosen)
+        earned, most_earned = _final_rewards(rewards, chosen[:, :beam], penalty)
+        totals = totals.gather(1, chosen)
 
         ending = ((words == EOS) & totals.isfinite())[:, :beam]
         ended += ending.sum(1)
-        finals = (totals[:, :beam] / length**penalty).where(ending, -torch.inf)
+        finals = (totals[:, :beam] / length**penalty + earned).where(ending, -torch.inf)
         rows, ranks = ((finals > best_scores[:, -1:]) & ~is_copy[:, None]).nonzero().unbind(1)
         winners = tokens[rows, parents[rows, ranks], 1:]
         for sentence, ids, score in zip(
@@ -65,8 +66,9 @@ def n_best_search(
             found[sentence].append(Hypothesis(ids, score))
         best_scores = torch.cat([best_scores, finals], dim=1).topk(count).values
 
-        scores, ranks = totals.masked_fill(words == EOS, -torch.inf).topk(min(beam, totals.size(1)))
-        can_win = scores[:, 0] / limits**penalty > best_scores[:, -1]
+        _, ranks = merits.masked_fill(words == EOS, -torch.inf).topk(min(beam, totals.size(1)))
+        scores = totals.masked_fill(words == EOS, -torch.inf).gather(1, ranks)
+        can_win = scores.amax(1) / limits**penalty + most_earned > best_scores[:, -1]
         rows = (can_win & (ended < beam) & ~is_copy).nonzero().squeeze(1)
         # Copies of an open sentence fill the batch up to a round size.
         size = min(rounded_up(len(rows), bits=4, least=1), len(sentences))
@@ -82,3 +84,36 @@ def n_best_search(
             best_scores, ended = best_scores[rows], ended[rows]
     ranked = (sorted(own, key=lambda hypothesis: -hypothesis.score) for own in found)
     return [own[:count] or [Hypothesis([], -torch.inf)] for own in ranked]
+
+
+def _merits(totals: Tensor, rewards: Rewards | None) -> Tensor:
+    """Return what the beam is chosen by.
+
+    Where terms are required, options are put in banks by how much of them they have, and the banks
+    take turns (Post and Vilar 2018). So some hypotheses always go for the terms, while others wait
+    for a better place.
+    """
+    if not rewards:
+        return totals
+    merits = totals + rewards.earned.view_as(totals)
+    if rewards.banks is None:
+        return merits
+    banks = rewards.banks.view_as(totals)
+    order = merits.argsort(dim=1, descending=True, stable=True)
+    in_order, by_bank = banks.gather(1, order).sort(dim=1, stable=True)
+    places = torch.arange(totals.size(1), device=totals.device)
+    turns = (places - torch.searchsorted(in_order, in_order)).to(totals)
+    turns = torch.empty_like(turns).scatter_(1, order.gather(1, by_bank), turns)
+    return (banks / (banks.amax(1, keepdim=True) + 1) - turns).where(merits.isfinite(), -torch.inf)
+
+
+def _final_rewards(
+    rewards: Rewards | None, chosen: Tensor, penalty: float
+) -> tuple[Tensor | float, Tensor | float]:
+    """Return what the chosen options add to their scores if they end, and the most that any can."""
+    if not rewards:
+        return 0.0, 0.0
+    scale = rewards.expected_lengths**penalty
+    return rewards.earned.view(len(chosen), -1).gather(1, chosen) / scale[
+        :, None
+    ], rewards.most / scale

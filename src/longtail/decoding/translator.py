@@ -59,8 +59,12 @@ def split_long_sources(sources: Sequence[Sequence[int]]) -> tuple[list[Sequence[
 
 
 def length_limits(source_mask: torch.Tensor, length_ratio: float) -> torch.Tensor:
+    return limits_of_lengths(source_mask.sum(1), length_ratio)
+
+
+def limits_of_lengths(source_lengths: torch.Tensor, length_ratio: float) -> torch.Tensor:
     """Allow twice the expected length, which is large where the target's subwords are small."""
-    return (2 * length_ratio * source_mask.sum(1)).long() + 10
+    return (2 * length_ratio * source_lengths).long() + 10
 
 
 def search_all(

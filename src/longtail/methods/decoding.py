@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from longtail.methods.method import Method
@@ -10,11 +11,15 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from longtail.decoding.scorers import SearchStep
+    from longtail.lexicon.terms import Term
     from longtail.training.corpus import TrainingCorpus
 
 
 class Decoding(Method):
-    """Shapes: N open hypotheses, and V subwords in the target vocabulary."""
+    """A subclass overrides `adjust`, `terms` or both.
+
+    Shapes: N open hypotheses, and V subwords in the target vocabulary.
+    """
 
     KIND: ClassVar[str] = "decoding"
 
@@ -24,3 +29,10 @@ class Decoding(Method):
     def adjust(self, log_probs: Tensor, step: SearchStep) -> Tensor:
         """Return the scores [N, V] of the next subword. The search adds them up as they are."""
         raise NotImplementedError
+
+    def terms(self, source: str) -> Sequence[Term]:
+        """Return what the translation of a raw line is rewarded for having, or must have."""
+        raise NotImplementedError
+
+    def review(self, sources: Sequence[str], translations: Sequence[str]) -> None:
+        """Look over the raw lines of a finished set, for example to log what was missed."""

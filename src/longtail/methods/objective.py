@@ -60,11 +60,6 @@ class Objective(Method):
         return {}
 
     @classmethod
-    def defines(cls, *names: str) -> bool:
-        """Tell whether the class overrides any of the named methods."""
-        return any(getattr(cls, name) is not getattr(Objective, name) for name in names)
-
-    @classmethod
     def runs_in_training(cls) -> bool:
         """Otherwise its token weights and fused terms are all that a training needs of it."""
         return cls.defines("weights", "loss", "prepare", "initialise")

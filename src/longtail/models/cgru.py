@@ -147,6 +147,12 @@ class _Recurrence(DecoderState):
     def keep_hypotheses(self, rows: Tensor) -> None:
         self.state = self.state.index_select(0, rows)
 
+    def past(self) -> Tensor:
+        return self.state
+
+    def go_back(self, past: Tensor) -> None:
+        self.state = past
+
     def _attend_to(self, keys: Tensor, values: Tensor, mask: Tensor) -> None:
         self.source = keys, values, mask
         self.attend = additive_attention(keys, values, mask, self.decoder.energy.weight[0])

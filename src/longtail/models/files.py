@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from longtail.errors import LongtailError
 from longtail.models.settings import Architecture
 from longtail.provenance import files_in
@@ -15,6 +17,7 @@ WEIGHTS_FILE = "weights.safetensors"
 class ModelCard(Stored):
     architecture: Architecture
     length_ratios: dict[Name, float]  # by decoder
+    reads_hints: bool = Field(False, exclude_if=lambda value: not value)
 
 
 def read_card(folder: Path) -> ModelCard:

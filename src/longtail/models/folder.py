@@ -32,11 +32,20 @@ class TranslationModel:
     source_vocabulary: Vocabulary
     target_vocabularies: Mapping[str, Vocabulary]
     length_ratios: Mapping[str, float]  # target tokens for each source token, in training
+    reads_hints: bool = False  # whether it was trained with translations shown in its sources
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_text.language, self.target_text.language
 
     def save(self, folder: Path) -> None:
         """Write the model beside `folder` and rename it, so `folder` never holds half a model."""
         partial = folder.with_name(f".{folder.name}.partial")
-        card = ModelCard(architecture=self.network.settings, length_ratios=dict(self.length_ratios))
+        card = ModelCard(
+            architecture=self.network.settings,
+            length_ratios=dict(self.length_ratios),
+            reads_hints=self.reads_hints,
+        )
         card.save(partial / CARD_FILE)
         self.source_text.save(partial / "source")
         self.source_vocabulary.save(partial / "source")
@@ -68,7 +77,7 @@ class TranslationModel:
         except (OSError, RuntimeError, ValueError, SafetensorError) as error:
             raise LongtailError(f"{folder} is not a whole model: {error}") from None
         ratios = {name: card.length_ratios[name] for name in names}
-        return cls(network.eval(), *texts, source, targets, ratios)
+        return cls(network.eval(), *texts, source, targets, ratios, card.reads_hints)
 
     @classmethod
     def load_one(cls, folder: Path, decoder: str | None) -> Self:
@@ -92,11 +101,14 @@ def build_network(
 def load_weights(network: Model, folder: Path, may_add_bias: bool = False) -> None:
     """Copy the weights that are stored in `folder` into `network`.
 
-    With `may_add_bias`, an output bias that the stored model lacks is left as it is.
+    With `may_add_bias`, an output bias or a lexical module that the stored model lacks is added, in
+    such a way that the model's predictions stay as they were.
     """
     with safe_open(folder / WEIGHTS_FILE, framework="pt") as stored:
         stored_names = set(stored.keys())
         for name, parameter in network.named_parameters():
-            if may_add_bias and name.endswith("projection.bias") and name not in stored_names:
-                continue
-            parameter.copy_(stored.get_tensor(name))
+            is_optional = name.endswith("projection.bias") or ".lexical." in name
+            if not (may_add_bias and is_optional) or name in stored_names:
+                parameter.copy_(stored.get_tensor(name))
+            elif name.endswith(".lexical.gain"):
+                parameter.zero_()

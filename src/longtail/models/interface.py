@@ -31,6 +31,14 @@ class DecoderState(ABC):
     def keep_hypotheses(self, rows: Tensor) -> None:
         """Go on from these of the B * K hypotheses, which may repeat."""
 
+    def past(self) -> Tensor:
+        """Return a row for each hypothesis that stands for all it has read. Joint search asks."""
+        raise NotImplementedError
+
+    def go_back(self, past: Tensor) -> None:
+        """Go on from rows that `past` gave at any steps. Shorter ones are padded with -1."""
+        raise NotImplementedError
+
 
 class Encoder(nn.Module, ABC):
     """The part of a model that reads the source, once for all of the decoders."""

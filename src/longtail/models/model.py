@@ -46,6 +46,25 @@ class Model(nn.Module):
             if settings.tie_embeddings != "none":
                 decoder.projection.weight = decoder.embedding.weight
             self.add_module(f"decoder_{name}", decoder)
+        self.constrain()
+
+    @torch.no_grad()
+    def constrain(self) -> None:
+        """With `fixnorm`, scale every embedding back to unit length, as each update must.
+
+        This is FixNorm (Nguyen and Chiang 2018): common subwords cannot win by their length alone.
+        The gain of the decoder's last norm serves as its learnt scale.
+        """
+        if isinstance(self.settings, TransformerSettings) and self.settings.fixnorm:
+            for table in self.tables():
+                table /= table.norm(dim=1, keepdim=True)
+
+    def tables(self) -> list[nn.Parameter]:
+        """Return the embeddings and output projections, with a tied one listed once."""
+        layers: list[nn.Module] = [self.encoder.embedding]
+        for decoder in self.decoders.values():
+            layers += [decoder.embedding, decoder.projection]
+        return list(dict.fromkeys(layer.get_parameter("weight") for layer in layers))
 
     @property
     def device(self) -> torch.device:

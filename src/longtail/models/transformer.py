@@ -4,11 +4,13 @@ Its layers work on [N, D] rows, one for each real token, and not on padded [B, T
 `layers.py` explains this packing and every other building block.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from longtail.models.interface import Decoder, DecoderState, Encoder, Memory
@@ -23,6 +25,7 @@ from longtail.models.layers import (
     for_product,
     traced,
 )
+from longtail.models.lexical import LexicalModule
 from longtail.models.settings import TransformerSettings
 from longtail.subwords.vocabulary import PAD
 
@@ -33,8 +36,8 @@ Source = tuple[Tensor, Packing]  # the encoder's states as rows, and their packi
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     """Return the [positions, width] position encodings: all the sines, then all the cosines."""
     frequencies = 10_000 ** (-torch.arange(0, width, 2, device=positions.device) / width)
-    angles = positions[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
+    angles = positions[..., None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
 def _linear(inputs: int, outputs: int) -> Linear:
@@ -52,12 +55,19 @@ class Embedding(nn.Embedding):
         nn.init.normal_(self.weight, std=settings.width**-0.5)
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, tokens: Tensor, start: int = 0) -> Tensor:
-        """Return [B, T, D] vectors for [B, T] tokens, the first of them at position `start`."""
-        width, end = self.embedding_dim, start + tokens.size(1)
-        positions = sinusoids(torch.arange(start, end, device=tokens.device), width)
+    def forward(self, tokens: Tensor, start: int | Tensor = 0) -> Tensor:
+        """Return [B, T, D] vectors for [B, T] tokens, the first of them at position `start`.
+
+        That is one number, or [B, 1] with one for each row.
+        """
+        width = self.embedding_dim
+        positions = sinusoids(start + torch.arange(tokens.size(1), device=tokens.device), width)
         embedded = super().forward(tokens)
         return self.dropout(positions.add(embedded, alpha=width**0.5))
+
+    def bare(self, tokens: Tensor) -> Tensor:
+        """Return the scaled embeddings, without positions or dropout."""
+        return super().forward(tokens) * math.sqrt(self.embedding_dim)
 
 
 class Attention(Module):
@@ -170,16 +180,20 @@ def _final_norm(settings: TransformerSettings) -> Sublayer:
 class TransformerEncoder(Encoder):
     def __init__(self, settings: TransformerSettings, vocabulary_size: int) -> None:
         super().__init__()
-        self.embedding = Embedding(vocabulary_size, settings)
+        self.embedding: Embedding = Embedding(vocabulary_size, settings)
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
         self.norm = _final_norm(settings)
+        self.passes_embeddings = settings.lexical_module
 
     def forward(self, source: Tensor) -> Memory:
         rows = Packing(source != PAD)
         x = rows.pack(self.embedding(source))
         for layer in self.layers:
             x = layer(x, rows)
-        return Memory(rows.unpack(self.norm(x)), rows.mask)
+        x = self.norm(x)
+        if self.passes_embeddings:  # beside the states, for the lexical module
+            x = torch.cat([x, self.embedding.bare(rows.pack(source))], dim=1)
+        return Memory(rows.unpack(x), rows.mask)
 
 
 class TransformerDecoder(Decoder):
@@ -193,9 +207,11 @@ class TransformerDecoder(Decoder):
         if settings.output_bias:
             # Linear's own bias would draw random numbers, and so change every later weight.
             self.projection.bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.lexical = LexicalModule(settings.width) if settings.lexical_module else None
 
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        rows, source = Packing(previous != PAD), _packed(memory)
+        rows = Packing(previous != PAD)
+        source, lexical_source = self._packed(memory)
         x = rows.pack(self.embedding(previous))
         for layer in self._layers():
             x = layer(
@@ -203,21 +219,30 @@ class TransformerDecoder(Decoder):
                 partial(layer.attention, rows=rows, causal=True),
                 partial(layer.source_attention, rows=rows, source=source),
             )
-        return rows.unpack(self.norm(x))
+        x = self.norm(x)
+        if self.lexical:
+            x = self.lexical(x, rows, lexical_source, source[1])
+        return rows.unpack(x)
 
     def start(self, memory: Memory) -> "_Cache":
-        states, rows = _packed(memory)
+        (states, rows), lexical_source = self._packed(memory)
         sources = [layer.source_attention.key_value(states) for layer in self._layers()]
-        return _Cache(self, sources, rows.row_numbers())
+        return _Cache(self, sources, rows.row_numbers(), lexical_source)
 
     def _layers(self) -> list[DecoderLayer]:
         return cast(list[DecoderLayer], list(self.layers))
 
+    def _packed(self, memory: Memory) -> tuple[Source, Tensor | None]:
+        """Return the encoder's states as rows, and the lexical module's keys and values, if any.
 
-def _packed(memory: Memory) -> Source:
-    """Return the encoder's states as rows, rounded once for the products of all the layers."""
-    rows = Packing(memory.mask)
-    return rows.pack(for_product(memory.states)), rows
+        The states are rounded once for the products of all the layers.
+        """
+        rows = Packing(memory.mask)
+        states = rows.pack(for_product(memory.states))
+        if not self.lexical:
+            return (states, rows), None
+        states, embeddings = (half.contiguous() for half in states.chunk(2, dim=1))
+        return (states, rows), self.lexical.source(states, embeddings)
 
 
 class _Cache(DecoderState):
@@ -227,23 +252,28 @@ class _Cache(DecoderState):
     rows, so reordering the beam moves only numbers.
     """
 
-    def __init__(self, decoder: TransformerDecoder, sources: list[Tensor], rows: Tensor) -> None:
-        self.decoder = decoder
+    def __init__(
+        self,
+        decoder: TransformerDecoder,
+        sources: list[Tensor],
+        rows: Tensor,
+        lexical_source: Tensor | None = None,
+    ) -> None:
+        self.decoder, self.lexical_source = decoder, lexical_source
         self.sources = sources  # for each layer, the source's [rows, 2D] keys and values
         self.source_rows = rows  # [B, S], with -1 at padding
         self.targets = [cache[:0] for cache in sources]  # the same for the target, empty so far
         self.target_rows = rows[:, :0]  # [B * K, steps so far]
         self.used = 0  # how many rows of each target cache are filled
+        self.is_ragged = False  # whether the hypotheses may have read unequally many tokens
 
     def step(self, previous: Tensor) -> Tensor:
         start = self.used
         self.used += previous.numel()
         if self.used > len(self.targets[0]):
             self.targets = [_enlarged(cache[:start], 3 * self.used) for cache in self.targets]
-        position = self.target_rows.size(1)
+        position = self._append(torch.arange(start, self.used, device=previous.device)[:, None])
         x = self.decoder.embedding(previous.reshape(-1, 1), position).squeeze(1)
-        new_rows = torch.arange(start, self.used, device=previous.device)
-        self.target_rows = torch.cat([self.target_rows, new_rows[:, None]], dim=1)
         layers = self.decoder._layers()
         for layer, target, source in zip(layers, self.targets, self.sources, strict=True):
             x = layer(
@@ -251,13 +281,31 @@ class _Cache(DecoderState):
                 partial(layer.attention.extend, cache=target, rows=self.target_rows, start=start),
                 partial(layer.source_attention.recall, cache=source, rows=self.source_rows),
             )
-        return self.decoder.norm(x).view(*previous.shape, -1)
+        x = self.decoder.norm(x)
+        if self.decoder.lexical and self.lexical_source is not None:
+            x = self.decoder.lexical.recall(x, self.lexical_source, self.source_rows)
+        return x.view(*previous.shape, -1)
 
     def keep_sentences(self, rows: Tensor) -> None:
         self.source_rows = self.source_rows[rows]
 
     def keep_hypotheses(self, rows: Tensor) -> None:
         self.target_rows = self.target_rows[rows]
+
+    def past(self) -> Tensor:
+        return self.target_rows
+
+    def go_back(self, past: Tensor) -> None:
+        self.target_rows, self.is_ragged = past[:, : int((past >= 0).sum(1).max())], True
+
+    def _append(self, new_rows: Tensor) -> int | Tensor:
+        """Give each hypothesis one more of the [B * K, 1] rows, and return its position."""
+        if not self.is_ragged:
+            self.target_rows = torch.cat([self.target_rows, new_rows], dim=1)
+            return self.target_rows.size(1) - 1
+        positions = (self.target_rows >= 0).sum(1, keepdim=True)
+        self.target_rows = F.pad(self.target_rows, (0, 1), value=-1).scatter(1, positions, new_rows)
+        return positions
 
 
 def _enlarged(cache: Tensor, rows: int) -> Tensor:

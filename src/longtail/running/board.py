@@ -16,6 +16,7 @@ State = Literal["waiting", "running", "done", "failed", "spared"]
 _STAGE_OF_STEP = {
     "train": "Training",
     "translate": "Translating",
+    "lexicon": "Translating",
     "language_model": "Combining",
     "combine": "Combining",
     "measure": "Scoring",

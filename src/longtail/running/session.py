@@ -19,6 +19,7 @@ from longtail.methods.user_code import errors_at_users_line
 from longtail.running.forecast import Forecast, forecast
 from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
+from longtail.running.lexicons import hand_out_lexicons
 from longtail.running.logs import warnings_in
 from longtail.running.started import record_start
 from longtail.running.tasks import Task, follow_choices, study_json, tasks_of
@@ -29,8 +30,12 @@ from longtail.study.loading import load_study
 from longtail.study.options import RunOptions
 from longtail.study.plan import Plan
 
-# Every other step is preparation. Only MEMT reads a language model, so no training waits for one.
-_LATER_STEPS = "language_model train translate combine measure choose scores report".split()  # noqa: SIM905
+# Every other step is preparation. A lexicon or a language model refuses no input, so only what
+# reads one waits for it.
+_LATER_STEPS = (
+    *("lexicon", "language_model", "train", "translate", "combine"),
+    *("measure", "choose", "scores", "report"),
+)
 
 
 @contextmanager
@@ -145,6 +150,7 @@ class Session:
 
     def succeed(self) -> None:
         self.view.succeed()
+        hand_out_lexicons(self.plan, self.tasks)
         for warning in warnings_in([*self._preparation_logs, *self._new_logs()]):
             print(warning, file=sys.stderr)
         if self._is_new(report := self.plan.layout.report):
@@ -164,6 +170,7 @@ class Session:
 
     def fail(self) -> None:
         self.view.fail()
+        hand_out_lexicons(self.plan, self.tasks)
 
     def _new_logs(self) -> Iterator[Path]:
         return filter(self._is_new, sorted(self.plan.layout.logs.rglob("*.log")))

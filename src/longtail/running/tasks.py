@@ -14,6 +14,7 @@ from longtail.steps.running import result_of
 from longtail.study.jobs import JOBS, Job
 from longtail.study.jobs.data import words_folder
 from longtail.study.jobs.job import PACKAGE, Reads
+from longtail.study.jobs.lexicon import lexicon_file
 from longtail.study.jobs.scoring import files_of_metrics
 from longtail.study.layout import Layout
 from longtail.study.options import RunOptions
@@ -21,7 +22,7 @@ from longtail.study.plan import Plan
 from longtail.study.schema import Study
 from longtail.training.records import RECORD_FILE
 
-_ONLY_IF_NEEDED = ("words", "language_model", "choose")
+_ONLY_IF_NEEDED = ("words", "lexicon", "language_model", "choose")
 
 
 @dataclass(eq=False)
@@ -51,7 +52,7 @@ def study_json(study: Study) -> str:
 
 
 class ScoresJob(Job):
-    PLACES = ("measurements", "models", "corpora", "translations", "study", "metrics")
+    PLACES = ("measurements", "models", "corpora", "translations", "study", "metrics", "lexicons")
 
     measurements: list[Path]
     models: list[Path]
@@ -59,6 +60,7 @@ class ScoresJob(Job):
     translations: list[Path]
     study: str  # its hash
     metrics: list[dict[str, NamedMethod]]
+    lexicons: list[Path]  # nothing here reads them, but the models are to have them
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -82,11 +84,12 @@ class ScoresJob(Job):
             translations=translations,
             study=text_digest(study_json(plan.study)),
             metrics=[experiment.metrics for experiment in plan.experiments.values()],
+            lexicons=[lexicon_file(plan, corpus, model) for corpus, model, _ in plan.trainings],
         )
 
     @property
     def inputs(self) -> list[Path]:
-        return [*self.measurements, *self.models, *self.corpora, *self.translations]
+        return [*self.measurements, *self.models, *self.corpora, *self.translations, *self.lexicons]
 
     @property
     def reads(self) -> Reads:
@@ -190,6 +193,8 @@ def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
             yield "subwords", (corpus, name), layout.subwords(corpus, name)
         for name in experiment.datasets:
             yield "encode", (corpus, name), layout.dataset(corpus, name)
+        for name in experiment.lexicons:
+            yield "lexicon", (corpus, name), layout.lexicon(corpus, name)
         for name, model in experiment.models.items():
             if model.has_token_weights:
                 yield "weights", (corpus, name), layout.weights(corpus, name)

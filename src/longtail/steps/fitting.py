@@ -17,6 +17,7 @@ from longtail.models.folder import TranslationModel, build_network, load_weights
 from longtail.models.hardware import choose_dtype
 from longtail.models.settings import Precision
 from longtail.provenance import PROVENANCE_FILE, Provenance
+from longtail.steps.augmentations import augmenter_of
 from longtail.steps.deadline import save_interval
 from longtail.steps.devices import own_device
 from longtail.steps.objectives import decoder_losses
@@ -56,6 +57,9 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
         torch.manual_seed(job.seed)
         data, dev = load_data(job, "train"), load_data(job, "dev")
         model = _build_model(job, data)
+        if job.augmentations:
+            augmenter, model.reads_hints = augmenter_of(job, model)
+            data = replace(data, augmenter=augmenter)
         network = model.network.to(device)
         weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
         objectives = decoder_losses(job, network, weights)

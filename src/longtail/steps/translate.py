@@ -6,8 +6,8 @@ import torch
 
 from longtail.corpus.files import raw_text
 from longtail.decoding.ensemble import ModelEnsemble
-from longtail.decoding.scorers import Adjustment
 from longtail.decoding.translator import translate
+from longtail.errors import LongtailError
 from longtail.lines import read_lines, write_lines
 from longtail.methods.decoding import Decoding
 from longtail.models.folder import TranslationModel
@@ -34,9 +34,12 @@ def run(job: TranslateJob, output: Path, resources: Resources) -> None:
         others = [_load(folder, [decoder], device) for folder, decoder in partners]
         for decoder, system in job.systems.items():
             ensemble = ModelEnsemble([_load(job.checkpoint, [decoder], device), *others])
-            adjust = _adjustment(job, decoder, device)
+            decoding = _decoding(job, decoder, ensemble.models[0])
+            adjust = decoding.adjust if decoding.defines("adjust") else None
+            find_terms = decoding.terms if decoding.defines("terms") else None
             for name, lines in sources.items():
-                found = ensemble.translate(lines, job.search, adjust)
+                found = ensemble.translate(lines, job.search, adjust, find_terms)
+                decoding.review(lines, found)
                 write_lines(translation_file(output, system, name), found)
 
 
@@ -46,10 +49,12 @@ def _load(folder: Path, decoders: list[str], device: torch.device) -> Translatio
     return model
 
 
-def _adjustment(job: TranslateJob, decoder: str, device: torch.device) -> Adjustment | None:
+def _decoding(job: TranslateJob, decoder: str, model: TranslationModel) -> Decoding:
     if not (job.decoding and job.data):
-        return None
+        return Decoding()
     torch.manual_seed(0)  # a way of decoding that draws random numbers must still be repeatable
-    decoding = job.decoding.build(Decoding)
-    decoding.prepare(TrainingCorpus.load(*job.data[decoder], device))
-    return decoding.adjust
+    decoding, device = job.decoding.build(Decoding), model.network.device
+    if not decoding.defines("adjust", "terms"):
+        raise LongtailError(f"the decoding {job.decoding.use} has neither 'adjust' nor 'terms'")
+    decoding.prepare(TrainingCorpus.load(*job.data[decoder], device, model.languages, job.lexicon))
+    return decoding

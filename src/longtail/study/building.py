@@ -8,6 +8,7 @@ from typing import Any
 from longtail.corpus.parts import Part
 from longtail.decoding.settings import PAPER_SEARCH
 from longtail.methods import combination
+from longtail.methods.augmentation import Augmentation
 from longtail.methods.decoding import Decoding
 from longtail.methods.naming import NamedMethod
 from longtail.methods.objective import Objective
@@ -34,7 +35,10 @@ from longtail.subwords.settings import Bpe
 # by what the row's name adds to the system's: nothing, or such as "-bpe1000".
 Outputs = dict[str, str]
 
-_MAY_CHANGE_IN_FINE_TUNING = {"dropout", "attention_dropout", "activation_dropout", "output_bias"}
+_MAY_CHANGE_IN_FINE_TUNING = {
+    *("dropout", "attention_dropout", "activation_dropout"),
+    *("output_bias", "lexical_module"),  # these may be added
+}
 
 
 class Builder:
@@ -102,9 +106,12 @@ class Builder:
         }
         system = forms.FineTuned.model_validate(self._over(defaults))
         changed = {key for key, value in system.model if value != getattr(architecture, key, None)}
-        if fixed := sorted(changed - _MAY_CHANGE_IN_FINE_TUNING):
+        fixed = changed - _MAY_CHANGE_IN_FINE_TUNING
+        if getattr(architecture, "lexical_module", False):
+            fixed |= changed & {"lexical_module"}
+        if fixed:
             with at("model"):
-                raise ValueError(f"'{fixed[0]}' cannot differ from that of '{system.origin}'")
+                raise ValueError(f"'{min(fixed)}' cannot differ from that of '{system.origin}'")
 
         targets = {row: search.members[0].target for row, search in searches.items()}
         model = self._planned_model(system, origin.source, targets)
@@ -145,7 +152,19 @@ class Builder:
             token_weights=named if objective.defines("token_weights") else None,
             objective=named if objective.runs_in_training() else None,
             decoding=self._decoding(system.decoding),
+            augmentations=self._augmentations(system.augmentation),
         )
+
+    def _augmentations(self, keys: Mapping[str, Any] | str | None) -> tuple[NamedMethod, ...]:
+        if not keys:
+            return ()
+        with at("augmentation"):
+            if not isinstance(keys, Mapping | str):
+                raise ValueError("'then' takes one more augmentation, as in {use: bpe-dropout}")
+            own = {"use": keys} if isinstance(keys, str) else dict(keys)
+            following = own.pop("then", None)
+            named, _ = self._lookups.method(Augmentation, own)
+        return named, *self._augmentations(following)
 
     def _add_model(self, model: PlannedModel) -> Outputs:
         rows = {name.removeprefix(self._model_name): own for name, own in model.targets.items()}
@@ -165,11 +184,10 @@ class Builder:
 
     def _searched(self) -> Outputs:
         with at("models"):
-            found = [self._sources.one_search(name) for name in names_in(self._keys["models"])]
-            members = [member for search in found for member in search.members]
-            learnt = {(m.source, m.target) for m in members if isinstance(m.target, Bpe)}
-            if not members or len(learnt) > 1:
-                raise ValueError("needs models with the same 'bpe'; use 'combine' for others")
+            names = names_in(self._keys["models"])
+            found = [search for name in names for search in self._sources.each_search(name)]
+            if not (members := [member for search in found for member in search.members]):
+                raise ValueError("needs one or more systems or model folders")
         defaults = self._inherited(found[0])
         if len(found) > 1:
             defaults.pop("decoding", None)

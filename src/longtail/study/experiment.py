@@ -53,6 +53,7 @@ class PlannedModel:
     token_weights: NamedMethod | None = field(default=None, compare=False)  # their objective
     objective: NamedMethod | None = None  # set if the objective's code runs in the training
     decoding: NamedMethod | None = None
+    augmentations: tuple[NamedMethod, ...] = ()
 
     @property
     def has_token_weights(self) -> bool:
@@ -235,6 +236,26 @@ class Experiment:
         """The vocabularies that the study learns."""
         used = (own for m in self.models.values() for own in (m.source, *m.targets.values()))
         return {own.name: own for own in used if isinstance(own, Bpe)}
+
+    def lexicon_of(self, model: str | None) -> str:
+        """Return the name of a model's lexicon, or without one that of the corpus's own pairs."""
+        own = [name for name in self._pairs_seen_by(model) if name]
+        return f"with-{own[-1]}" if own else "train"
+
+    @property
+    def lexicons(self) -> dict[str, tuple[str | None, ...]]:
+        """The datasets that each lexicon is learnt from. None stands for the corpus's own pairs."""
+        return {self.lexicon_of(own): self._pairs_seen_by(own) for own in (*self.models, None)}
+
+    def _pairs_seen_by(self, name: str | None) -> tuple[str | None, ...]:
+        """Return the datasets of a model, after those of the models that it is fine-tuned from."""
+        if not name:
+            return (None,)
+        model = self.models[name]
+        own = model.dataset if model.dataset and self.datasets[model.dataset].parts else None
+        return tuple(
+            dict.fromkeys([*(self._pairs_seen_by(model.start) if model.start else ()), own])
+        )
 
     @property
     def language_models(self) -> dict[str, int]:

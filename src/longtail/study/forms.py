@@ -58,6 +58,7 @@ class Trained(_Searching):
     model: Architecture
     training: Training
     objective: MethodKeys = None
+    augmentation: MethodKeys = None  # its key 'then' holds another, to apply after it
     selection: Selection = "all"
     loss_weights: tuple[PositiveFloat, ...] = ()  # one for each decoder
 

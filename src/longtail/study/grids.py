@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 MAX_POINTS = 250
 
-_SECTIONS = ("bpe", "model", "training", "search", "objective", "decoding")
+_SECTIONS = ("bpe", "model", "training", "search", "objective", "augmentation", "decoding")
 _SEARCH_KEYS = ("search", "decoding", "checkpoint")
 # A list under these keys is the value itself, or else a mistake.
 _NEVER_A_GRID = (
@@ -54,7 +54,7 @@ def _of_mapping(keys: Mapping[str, Any], section: str, list_settings: ListSettin
             for own in _limited(use)
             for point in _of_mapping({**keys, "use": own}, section, list_settings)
         ]
-    lists = list_settings(section, use) if isinstance(use, str) else ()
+    lists = list_settings(section.partition(".")[0], use) if isinstance(use, str) else ()
     options = [
         [Point(value, {})] if key in lists else _of_value(value, f"{prefix}{key}", list_settings)
         for key, value in keys.items()
@@ -70,7 +70,7 @@ def _of_mapping(keys: Mapping[str, Any], section: str, list_settings: ListSettin
 
 
 def _of_value(value: Any, key: str, list_settings: ListSettings) -> list[Point]:
-    if isinstance(value, Mapping) and key in _SECTIONS:
+    if isinstance(value, Mapping) and (key in _SECTIONS or key.endswith(".then")):
         return _of_mapping(value, key, list_settings)
     if not isinstance(value, list) or key in _NEVER_A_GRID:
         return [Point(value, {})]

@@ -38,6 +38,9 @@ class Layout:
     def dataset(self, corpus: str, name: str) -> Path:
         return self.root / "corpora" / corpus / "encoded" / name
 
+    def lexicon(self, corpus: str, name: str) -> Path:
+        return self.root / "corpora" / corpus / "lexicons" / name
+
     def language_model(self, corpus: str, name: str = "language-model") -> Path:
         return self.root / "corpora" / corpus / name
 

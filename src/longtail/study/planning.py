@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from longtail.evaluation.settings import LENGTH_RATIO, STANDARD_METRICS
+from longtail.methods.augmentation import Augmentation
 from longtail.methods.combination import Combination
 from longtail.methods.decoding import Decoding
 from longtail.methods.metric import Metric
@@ -22,7 +23,13 @@ from longtail.study.sources import names_in, unknown_system
 
 SystemKeys = Mapping[str, Mapping[str, Any]]  # each system's keys, as the study file has them
 
-_KINDS = {"objective": Objective, "decoding": Decoding, "": Combination}  # by their sections
+# The kinds of method, by their sections.
+_KINDS = {
+    "objective": Objective,
+    "augmentation": Augmentation,
+    "decoding": Decoding,
+    "": Combination,
+}
 # scores.tsv uses these names for other things.
 _TAKEN_METRIC_NAMES = re.compile(
     r"ttr|hdd|mtld|parameters|delta|alpha|(min|max)_weight|(gain|p|sign|word)(_.*)?|.*_(half|decile\d+)"
@@ -84,7 +91,7 @@ class _Planner:
         other = self._with_like(like, [*waiting, name])
         if other.get("against") == name:
             del other["against"]
-        for section in ("objective", "decoding"):
+        for section in ("objective", "augmentation", "decoding"):
             if isinstance(other.get(section), str):  # so that settings can be laid over the name
                 other[section] = {"use": other[section]}
         use = other.get("use", forms.DEFAULT_COMBINATION)

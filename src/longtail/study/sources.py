@@ -30,13 +30,10 @@ class Sources:
         self.seeds = experiment.seeds  # those that all the sources have
         self.awaits: list[str] = []  # the grids whose winners are among the sources
 
-    def one_search(self, name: str) -> PlannedSearch:
-        if name in self._rows:
-            name = self.one_row(name)
-        search, *others = self.searches_of(name).values()
-        if others:
-            raise ValueError(f"{name} has several decoders, and only a model with one can be used")
-        return search
+    def each_search(self, name: str) -> list[PlannedSearch]:
+        """Return the search of each decoder of a system, a row or a model folder."""
+        rows = self._rows.get(name, [name])
+        return [search for row in rows for search in self.searches_of(row).values()]
 
     def searches_of(self, name: str, to_train: bool = False) -> dict[str, PlannedSearch]:
         """Return the search of each decoder of a system or a model folder, by its row."""

@@ -49,6 +49,10 @@ class EncodedText:
         """Yield each sentence's ids, without its EOS."""
         return (self.tokens[start : end - 1].tolist() for start, end in pairwise(self.offsets))
 
+    def sentences(self, rows: Indices) -> list[list[int]]:
+        """Return the ids of the chosen sentences, without their EOS."""
+        return [self.tokens[self.offsets[row] : self.offsets[row + 1] - 1].tolist() for row in rows]
+
     @property
     def lengths(self) -> Indices:
         """The number of tokens in each sentence, with its EOS."""

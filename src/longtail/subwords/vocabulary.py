@@ -15,7 +15,7 @@ PAD, UNK, BOS, EOS = range(4)
 SPECIAL_TOKENS = 4
 VOCABULARY_FILE = "bpe.model"
 
-_WORD_START = "▁"
+WORD_START = "▁"
 _LARGEST_SIZE = 200_000
 _BYTES = 256
 _NEVER_PIECES = {"\0", "▅"}  # sentencepiece keeps these characters for itself
@@ -35,6 +35,11 @@ class Vocabulary:
     def pieces(self) -> list[str]:
         """The text of every token, in the order of the ids."""
         return list(self._model.id_to_piece(list(range(len(self)))))
+
+    @property
+    def learnt_ids(self) -> list[int]:
+        """The ids of the characters and merges, as against special tokens and bytes."""
+        return [own for own in range(SPECIAL_TOKENS, len(self)) if not self._model.is_byte(own)]
 
     def encode(self, lines: Sequence[str], threads: int = 1) -> list[list[int]]:
         return list(self._model.encode(list(lines), num_threads=threads))
@@ -64,7 +69,7 @@ def learn_bpe_from_counts(
     `with_bytes` adds a token for each byte, which spell the characters that the text lacks.
     If the text cannot support that size, the error gives the range that it can.
     """
-    characters = len({_WORD_START}.union(*words))
+    characters = len(_characters(words))
     uncounted = SPECIAL_TOKENS + (characters if unit == "merges" else 0)
     if with_bytes:
         uncounted += _BYTES
@@ -80,6 +85,10 @@ def learn_bpe_from_counts(
     )
 
 
+def _characters(words: Iterable[str]) -> set[str]:
+    return {WORD_START}.union(*words)
+
+
 def _learn_up_to(words: Counter[str], entries: int, with_bytes: bool) -> Vocabulary:
     """Learn a vocabulary of `entries` tokens, or of fewer if the merges run out."""
     # Even a false option would be written into the file, whose bytes are in fingerprints.
@@ -87,8 +96,7 @@ def _learn_up_to(words: Counter[str], entries: int, with_bytes: bool) -> Vocabul
     vocabulary = _run_sentencepiece(words, entries, options)
     # sentencepiece measures coverage in float32. Past some 30 million characters, that reaches 1
     # before the rarest have been counted.
-    characters = set().union(*words)
-    if lost := characters - set(vocabulary.pieces) - _NEVER_PIECES:
+    if lost := _characters(words) - set(vocabulary.pieces) - _NEVER_PIECES:
         options["required_chars"] = "".join(sorted(lost))
         vocabulary = _run_sentencepiece(words, entries, options)
     return vocabulary

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from longtail.subwords.batching import cut_by_tokens
 from longtail.subwords.encoded import EncodedText, Indices
+from longtail.training.augmenting import Augmenter
 from longtail.training.merging import merged
 from longtail.training.ranks import ALONE, Ranks
 from longtail.training.settings import Training
@@ -49,6 +50,7 @@ class ParallelData:
     targets: Mapping[str, EncodedText]  # the same sentences, in each decoder's vocabulary
     selected: Indices | None = None  # the sentences to train on, which may repeat; or else all
     room: list[int] | None = None  # if given, an update's batches are merged: see `merged`
+    augmenter: Augmenter | None = None
 
     @cached_property
     def _lengths(self) -> list[Indices]:
@@ -64,9 +66,15 @@ class ParallelData:
         targets = {name: _send(text.padded(rows), device) for name, text in self.targets.items()}
         return Batch(_send(self.source.padded(rows), device), targets, counts=len(sentences) > 0)
 
-    def update(self, batches: list[Indices], device: torch.device, ranks: Ranks = ALONE) -> Update:
+    def update(
+        self, batches: list[Indices], device: torch.device, ranks: Ranks = ALONE, step: int = 1
+    ) -> Update:
         """Return this rank's share of the batches, with the token counts of all of them."""
         rows = np.concatenate(batches)
+        if self.augmenter:
+            rewritten = self.augmenter(self.source, self.targets, rows, step)
+            renumbered = np.split(np.arange(len(rows)), np.cumsum(list(map(len, batches)))[:-1])
+            return ParallelData(*rewritten, room=self.room).update(renumbered, device, ranks)
         share = ranks.share(batches)
         if self.room:
             share = merged(share, self._lengths, self.room)
@@ -78,13 +86,17 @@ class ParallelData:
         return Update(own, tokens)
 
     def load(
-        self, updates: Iterable[list[Indices]], device: torch.device, ranks: Ranks = ALONE
+        self,
+        updates: Iterable[list[Indices]],
+        device: torch.device,
+        ranks: Ranks = ALONE,
+        first_step: int = 1,
     ) -> Iterator[Update]:
         """Yield each update on the device. While one is in use, a thread prepares the next."""
         with ThreadPoolExecutor(1) as reader:
             current = None
-            for batches in updates:
-                following = reader.submit(self.update, batches, device, ranks)
+            for step, batches in enumerate(updates, first_step):
+                following = reader.submit(self.update, batches, device, ranks, step)
                 if current is not None:
                     yield current.result()
                 current = following

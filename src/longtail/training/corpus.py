@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from longtail.errors import LongtailError
+from longtail.lexicon.table import Lexicon
 from longtail.subwords.encoded import EncodedText
 from longtail.subwords.vocabulary import EOS, Vocabulary
 
@@ -23,11 +25,28 @@ class TrainingCorpus:
     source_vocabulary: Vocabulary  # its `pieces` are the subwords, by id
     vocabulary: Vocabulary
     device: torch.device | str = "cpu"  # where the tensors below, and the model, are
+    languages: tuple[str, str] = ("", "")
+    lexicon_file: Path | None = None
 
     @classmethod
-    def load(cls, source: Path, target: Path, device: torch.device | str = "cpu") -> Self:
+    def load(
+        cls,
+        source: Path,
+        target: Path,
+        device: torch.device | str = "cpu",
+        languages: tuple[str, str] = ("", ""),
+        lexicon_file: Path | None = None,
+    ) -> Self:
         texts = EncodedText.load(source, "train.source"), EncodedText.load(target, "train.target")
-        return cls(*texts, Vocabulary.load(source), Vocabulary.load(target), device)
+        vocabularies = Vocabulary.load(source), Vocabulary.load(target)
+        return cls(*texts, *vocabularies, device, languages, lexicon_file)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """The translations of each source word, as learnt from the raw pairs."""
+        if not self.lexicon_file:
+            raise LongtailError("set USES_LEXICON = True in the class that reads corpus.lexicon")
+        return Lexicon.load(self.lexicon_file)
 
     @property
     def vocabulary_size(self) -> int:

@@ -57,7 +57,7 @@ def fit(
     record.updates_per_epoch = per_epoch
     meter, saved_at = Meter(record, total_steps, ranks), time.monotonic()
     remaining = islice(data.updates(settings, seed, record.step), total_steps - record.step)
-    for update in data.load(remaining, device, ranks):
+    for update in data.load(remaining, device, ranks, record.step + 1):
         record.step += 1
         trainer.step = record.step
         _seed_step(seed, record.step, ranks.own, device)

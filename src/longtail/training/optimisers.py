@@ -15,9 +15,7 @@ STATE_KEYS = ("step", "exp_avg", "exp_avg_sq", "momentum")  # Adam's three, and 
 
 def hidden_matrices(model: Model) -> list[nn.Parameter]:
     """Return the weight matrices of the layers between the embeddings and the projections."""
-    tables = {model.encoder.embedding.weight}
-    for decoder in model.decoders.values():
-        tables |= {decoder.embedding.weight, decoder.projection.weight}
+    tables = set(model.tables())
     return [
         parameter
         for parameter in model.parameters()

@@ -106,6 +106,7 @@ class Trainer:
             self.scaler.step(optimiser)
             optimiser.zero_grad()
         self.scaler.update()
+        self.model.constrain()
         return loss
 
     def rehearse(self, batch: Batch) -> None:

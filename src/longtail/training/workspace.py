@@ -110,12 +110,12 @@ def link_tree(source: Path, destination: Path) -> None:
     """Make a copy that takes no room, where the file system has hard links."""
     partial = destination.with_name(f".{destination.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
-    shutil.copytree(source, partial, copy_function=_link_or_copy)
+    shutil.copytree(source, partial, copy_function=link_or_copy)
     shutil.rmtree(destination, ignore_errors=True)
     partial.rename(destination)
 
 
-def _link_or_copy(original: str, copy: str) -> None:
+def link_or_copy(original: str, copy: str) -> None:
     with suppress(OSError):
         os.link(original, copy)
         return

@@ -19,7 +19,9 @@ _SAMPLE_ROWS = 200  # read to judge the layout
 def read_table(path: Path, part: TablePart, languages: tuple[str, str]) -> Iterator[Row]:
     """Yield the chosen columns of each row. What `part` leaves unset is judged from the file."""
     form = format_of(path)
-    table = _open(path, form if form in TABLE_FORMATS else part.FORMAT, 2, part.quoted, part.sheet)
+    table = open_table(
+        path, form if form in TABLE_FORMATS else part.FORMAT, 2, part.quoted, part.sheet
+    )
     sides = Wanted("source", *languages), Wanted("reference", *reversed(languages))
     try:
         layout, records = _laid_out(table, sides, part.columns or (), part.header)
@@ -38,7 +40,7 @@ def table_texts(
     """Return the texts that a table holds for one side. They are read when they are needed."""
 
     def laid_out() -> tuple[Table, Layout, Iterator[Record]]:
-        table = _open(path, form, 1, None, sheet)
+        table = open_table(path, form, 1, None, sheet)
         return table, *_laid_out(table, [side], [column] if column else [], None)
 
     def segments(own: int) -> Iterator[tuple[Key | None, str]]:
@@ -53,7 +55,7 @@ def table_texts(
     return [Text(f"{path}:{layout.titles[own]}", segments(own)) for own in layout.columns]
 
 
-def _open(path: Path, form: str, sides: int, quoted: bool | None, sheet: str | None) -> Table:
+def open_table(path: Path, form: str, sides: int, quoted: bool | None, sheet: str | None) -> Table:
     if form == "xlsx":
         from longtail.corpus.formats.workbook import read_sheet
 

@@ -5,6 +5,7 @@ exactly when that changes. Raise a job's VERSION when a change to the code alter
 """
 
 from longtail.study.jobs.job import Job
+from longtail.study.jobs.lexicon import LexiconJob
 from longtail.study.jobs.preparation import (
     CorpusJob,
     DownloadJob,
@@ -25,6 +26,7 @@ JOBS: dict[str, type[Job]] = {
     "words": WordsJob,
     "subwords": SubwordsJob,
     "encode": EncodeJob,
+    "lexicon": LexiconJob,
     "weights": WeightsJob,
     "train": TrainJob,
     "translate": TranslateJob,
@@ -44,6 +46,7 @@ __all__ = [
     "EncodeJob",
     "Job",
     "LanguageModelJob",
+    "LexiconJob",
     "MeasureJob",
     "OutsideJob",
     "SubwordsJob",

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from longtail.corpus.files import reference_files
 from longtail.fingerprint import Fingerprint
-from longtail.methods.naming import NamedMethod, is_built_in
+from longtail.methods.augmentation import Augmentation
+from longtail.methods.naming import NamedMethod, find_class, is_built_in
 from longtail.methods.objective import Objective
 from longtail.models.files import model_files
 from longtail.models.settings import Architecture
@@ -13,6 +14,7 @@ from longtail.provenance import digest
 from longtail.settings import Side
 from longtail.study.jobs.data import data_folders, encoded_files
 from longtail.study.jobs.job import Job, Reads, choices_for
+from longtail.study.jobs.lexicon import lexicon_file
 from longtail.study.layout import Seed, fill_in
 from longtail.study.plan import Plan
 from longtail.subwords.vocabulary import VOCABULARY_FILE
@@ -76,7 +78,10 @@ class WeightsJob(Job):
 
 
 class TrainJob(Job):
-    PLACES = ("workspace", "store", "corpus", "texts", "source", "targets", "start", "weights")
+    PLACES = (
+        *("workspace", "store", "corpus", "texts", "source", "targets"),
+        *("start", "weights", "lexicon"),
+    )
 
     workspace: Path
     corpus: Path
@@ -92,6 +97,8 @@ class TrainJob(Job):
     selection: Selection = "all"
     store: Path | None = None  # holds the workspaces of the whole study
     objective: NamedMethod | None = None  # set if it has code that runs during the training
+    augmentations: tuple[NamedMethod, ...] | None = None
+    lexicon: Path | None = None  # if one of them uses it
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
@@ -104,6 +111,8 @@ class TrainJob(Job):
         elif planned.start_folder:
             start = fill_in(planned.start_folder, corpus=corpus, seed=seed)
         data = data_folders(plan, corpus, planned.source, planned.targets.values(), planned.dataset)
+        augmentations = (find_class(Augmentation, own.use) for own in planned.augmentations)
+        uses_lexicon = any(own.USES_LEXICON for own in augmentations)
         return cls(
             workspace=layout.state(corpus, model, seed),
             corpus=layout.corpus(corpus),
@@ -119,12 +128,14 @@ class TrainJob(Job):
             selection=planned.selection,
             store=layout.store,
             objective=planned.objective,
+            augmentations=planned.augmentations or None,
+            lexicon=lexicon_file(plan, corpus, model) if uses_lexicon else None,
             choices=choices_for(plan, corpus, model),
         )
 
     @property
     def inputs(self) -> list[Path]:
-        optional = filter(None, (self.start and self.start.parent, self.weights))
+        optional = filter(None, (self.start and self.start.parent, self.weights, self.lexicon))
         return [self.corpus, *self.texts.values(), self.source, *self.targets.values(), *optional]
 
     @property
@@ -146,6 +157,10 @@ class TrainJob(Job):
             reads["starting checkpoint"] = model_files(self.start)
         if self.weights:
             reads["token weights"] = [self.weights]
+        if self.lexicon:
+            reads["lexicon"] = [self.lexicon]
+        for augmentation in self.augmentations or ():
+            reads |= augmentation.reads(Augmentation)
         return reads | (self.objective.reads(Objective) if self.objective else {})
 
     @property

@@ -8,10 +8,11 @@ from longtail.corpus.files import raw_text, reference_files
 from longtail.decoding.settings import Search
 from longtail.errors import LongtailError
 from longtail.languages import is_unspaced
+from longtail.lexicon.table import LEXICON_FILE
 from longtail.lines import outer_file
 from longtail.methods.combination import Combination
 from longtail.methods.decoding import Decoding
-from longtail.methods.naming import NamedMethod
+from longtail.methods.naming import NamedMethod, find_class
 from longtail.models.files import model_files
 from longtail.provenance import files_in
 from longtail.study.experiment import Member, StoredVocabulary
@@ -24,12 +25,13 @@ from longtail.study.jobs.job import (
     segmenting_version,
     set_names,
 )
+from longtail.study.jobs.lexicon import lexicon_file
 from longtail.study.layout import Seed, fill_in, translation_file
 from longtail.study.plan import Plan
 
 
 class TranslateJob(Job):
-    PLACES = ("checkpoint", "corpus", "partners", "data")
+    PLACES = ("checkpoint", "corpus", "partners", "data", "lexicon")
 
     checkpoint: Path
     systems: dict[str, str]  # the name of each decoder's output
@@ -42,6 +44,7 @@ class TranslateJob(Job):
     data: dict[str, tuple[Path, Path]] | None = (
         None  # by decoder, the pairs that `decoding` may read
     )
+    lexicon: Path | None = None  # if `decoding` uses one
 
     @classmethod
     def of(cls, plan: Plan, corpus: str, model: str, seed: Seed) -> Self:
@@ -58,10 +61,14 @@ class TranslateJob(Job):
             return fill_in(member.target.folder, corpus=corpus, seed=seed)
 
         targets = {name: own.members[0].target for name, own in searches.items()}
-        data = None
+        data = lexicon = None
         if search.decoding:
             found = data_folders(plan, corpus, first.source, targets.values(), first.dataset)
             data = {decoder: (found.source, target) for decoder, target in found.targets.items()}
+        if search.decoding and find_class(Decoding, search.decoding.use).USES_LEXICON:
+            lexicon = lexicon_file(plan, corpus, first.model)
+            if not first.model and (folder(first) / LEXICON_FILE).is_file():
+                lexicon = folder(first) / LEXICON_FILE
         return cls(
             checkpoint=folder(first),
             systems={target.decoder: name for name, target in targets.items()},
@@ -72,13 +79,20 @@ class TranslateJob(Job):
             partner_decoders=tuple(member.target.decoder for member in partners) or None,
             decoding=search.decoding,
             data=data,
+            lexicon=lexicon,
             choices=choices_for(plan, corpus, model),
         )
 
     @property
     def inputs(self) -> list[Path]:
         data = (folder for pair in (self.data or {}).values() for folder in pair)
-        return [self.checkpoint.parent, self.corpus, *self.partners, *data]
+        return [
+            self.checkpoint.parent,
+            self.corpus,
+            *self.partners,
+            *data,
+            *filter(None, [self.lexicon]),
+        ]
 
     @property
     def reads(self) -> Reads:
@@ -95,6 +109,8 @@ class TranslateJob(Job):
                 *encoded_files("train.target", targets),
             ]
             reads |= self.decoding.reads(Decoding)
+        if self.lexicon:
+            reads["lexicon"] = [self.lexicon]
         return reads
 
 

@@ -1,0 +1,102 @@
+"""Between the raw text of terms and one model's subwords."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longtail.lexicon.terms import Rendering, Term
+from longtail.subwords.vocabulary import EOS, UNK, WORD_START, Vocabulary
+from longtail.text.processor import TextProcessor
+from longtail.text.reversible.marks import CASE_MARKS, SPACING_MARKS
+
+_MARKS = SPACING_MARKS + CASE_MARKS
+_STAND_IN = re.compile(r"Qzx(\d+)xzq")  # a word that detokenising and recasing leave alone
+
+
+class Spelling(NamedTuple):
+    subwords: list[int]
+    rendering: Rendering
+    # Subwords may fail to give the text back, as with unknown characters. Then the text is put in
+    # their place, up to so many times.
+    put_back: int
+
+
+class SpeltTerm(NamedTuple):
+    spellings: list[Spelling]
+    times: int
+    required: bool
+
+
+class Speller:
+    def __init__(self, text: TextProcessor, vocabulary: Vocabulary) -> None:
+        self._text, self._vocabulary = text, vocabulary
+        self.subwords_of = cache(self._subwords_of)
+
+    @cached_property
+    def ends_word(self) -> NDArray[np.bool_]:
+        """For each subword, whether it shows that the word before it has ended."""
+        ends = np.array([piece[0] in WORD_START + _MARKS for piece in self._vocabulary.pieces])
+        ends[EOS] = True
+        return ends
+
+    def spell(self, terms: Sequence[Term]) -> list[SpeltTerm]:
+        spelt, needed = [], Counter[tuple[int, ...]]()
+        for term in terms:
+            spellings = []
+            for rendering in term.renderings:
+                subwords, is_lossy = self.subwords_of(rendering.text)
+                if subwords:
+                    spellings.append(Spelling(subwords, rendering, term.times if is_lossy else 0))
+            if not spellings:
+                continue
+            times = term.times
+            if spellings[
+                0
+            ].put_back:  # two emoji may have one spelling, and then it is needed twice
+                needed[key := tuple(spellings[0].subwords)] += times
+                times = needed[key]
+            spelt.append(SpeltTerm(spellings, times, term.required))
+        return spelt
+
+    def write(self, subwords: Sequence[int], terms: Sequence[SpeltTerm]) -> str:
+        """Return a translation as raw text, with the exact text of each term that it spells."""
+        waiting = [own for term in terms for own in term.spellings for _ in range(own.put_back)]
+        if not waiting:
+            return self._text.restore(self._vocabulary.decode(subwords))
+        waiting.sort(key=lambda own: -len(own.subwords))
+        pieces, texts, rest, plain = [], list[str](), [*subwords, EOS], list[int]()
+        while len(rest) > 1:
+            if found := next((own for own in waiting if self._starts(rest, own.subwords)), None):
+                waiting.remove(found)
+                pieces += [self._vocabulary.decode(plain), f"Qzx{len(texts)}xzq"]
+                texts.append(found.rendering.text)
+                rest, plain = rest[len(found.subwords) :], []
+            elif (subword := rest.pop(0)) != UNK:  # which is left of a spelling that was given up
+                plain.append(subword)
+        line = self._text.restore(" ".join([*pieces, self._vocabulary.decode(plain)]))
+        return _STAND_IN.sub(lambda stand_in: texts[int(stand_in[1])], line)
+
+    def _starts(self, subwords: list[int], start: list[int]) -> bool:
+        return subwords[: len(start)] == start and bool(self.ends_word[subwords[len(start)]])
+
+    def _subwords_of(self, text: str) -> tuple[list[int], bool]:
+        """Return the subwords that the text has inside a sentence, and whether they are lossy."""
+        if self._text.casing == "lowercase" and text.replace(" ", "").isalnum():
+            text = text.lower()
+        # Truecasing gives the form that the model knows best, if that is the same word.
+        _, _, usual = self._text.prepare(f"a {text}").partition(" ")
+        for prepared in (usual, self._text.tokenise(text)):
+            [subwords] = self._vocabulary.encode([prepared])
+            is_plain = prepared == text and text.isalpha()
+            if UNK not in subwords and (is_plain or self._inside(subwords) == text):
+                # At the start of a sentence, an iPhone would become an IPhone.
+                return subwords, text[:1].islower() and not text.split()[0].islower()
+        return self._vocabulary.encode([usual])[0], True
+
+    def _inside(self, subwords: list[int]) -> str:
+        return self._text.restore(f"a {self._vocabulary.decode(subwords)}")[1:].strip()

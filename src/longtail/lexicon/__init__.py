@@ -1,0 +1,1 @@
+"""Which words a translation should have: from a learnt lexicon, a glossary, or the source."""

@@ -1,0 +1,118 @@
+"""Finds what the rare words of a source line may become: their translations, or copies."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from longtail.lexicon.table import (
+    CAPITALISED,
+    COPIED,
+    LONG_NAME,
+    NEW_NAME,
+    NEW_NUMBER,
+    NEW_WORD,
+    QUOTATION,
+    Entry,
+    Lexicon,
+)
+from longtail.lexicon.terms import (
+    HINT_PROBABILITY,
+    NEW_OCCURRENCES,
+    RARE,
+    STRENGTH,
+    Rendering,
+    Term,
+)
+from longtail.lexicon.words import Word, long_names, quotations, words_of
+
+COPYING = 1.3
+LEAST_PROBABILITY = 0.1
+FORGIVEN = 0.5
+FORGIVEN_OF_A_PHRASE = 0.4  # on top of what its words are forgiven
+SEEN_EXPONENT = 0.2
+PHRASE = 0.5
+COPY = 1.0
+_UNKNOWN = Entry(0, [])
+
+
+class Guess(NamedTuple):
+    text: str
+    seen: int  # in the training targets
+    probability: float
+    is_copy: bool = False
+
+
+@dataclass(frozen=True)
+class Suggester:
+    lexicon: Lexicon
+    language: str  # the source's
+    strength: float = STRENGTH
+    copying: float | None = None  # the strength for copies, if it is not to follow `strength`
+    below: int = RARE
+    hints: bool | None = None  # if unset, they are given unless the strength is 0
+
+    @property
+    def _copying(self) -> float:
+        return COPYING * self.strength if self.copying is None else self.copying
+
+    def __call__(self, line: str) -> list[Term]:
+        words = [word for word in words_of(line, self.language) if word.kind != "punctuation"]
+        times = Counter(word.text.lower() for word in words)
+        terms, forgiven = [], set[str]()
+        for word in {word.text.lower(): word for word in words}.values():
+            term = self._term(word, times[word.text.lower()], forgiven)
+            if term.renderings or term.hint:
+                terms.append(term)
+        return [*terms, *self._phrases(line)]
+
+    def _term(self, word: Word, times: int, forgiven: set[str]) -> Term:
+        """`forgiven` has the texts that another word forgives already, and gains this one's."""
+        if word.kind == "literal":
+            renderings = [Rendering(word.text, self._copying, 1.0)] if self._copying else []
+            return Term(word.text, renderings, times, required=True)
+        found, renderings = guesses(self.lexicon, word), []
+        for guess in found:
+            strength = self._copying if guess.is_copy else self.strength
+            if strength and guess.seen < self.below and guess.probability >= LEAST_PROBABILITY:
+                # The more often the model has seen a word, the less help it needs.
+                reward = strength * guess.probability**0.5 / (1 + guess.seen) ** SEEN_EXPONENT
+                share = 0.0 if guess.text in forgiven else FORGIVEN
+                renderings.append(Rendering(guess.text, reward, share))
+                forgiven.add(guess.text)
+        is_rare = self.lexicon.entries.get(word.text.lower(), _UNKNOWN).seen < self.below
+        is_sure = bool(found) and found[0].probability >= HINT_PROBABILITY
+        gives_hints = self.strength > 0 if self.hints is None else self.hints
+        hint = found[0].text if gives_hints and is_rare and is_sure else ""
+        return Term(word.text, renderings, times, hint=hint)
+
+    def _phrases(self, line: str) -> Iterator[Term]:
+        """Yield the quotations and long names that have a rare word, to be copied whole."""
+        kinds = dict.fromkeys(long_names(line), LONG_NAME) | dict.fromkeys(
+            quotations(line), QUOTATION
+        )
+        for text, kind in kinds.items():
+            entries = [self.lexicon.entries.get(own.lower(), _UNKNOWN) for own in text.split()]
+            probability = self.lexicon.rate(kind, COPIED)
+            if self._copying and len(entries) > 1 and probability >= LEAST_PROBABILITY:
+                rare = sum(entry.seen < self.below for entry in entries)
+                reward = PHRASE * self._copying * probability**0.5 * rare
+                if rare:
+                    yield Term(text, [Rendering(text, reward, FORGIVEN_OF_A_PHRASE)])
+
+
+def guesses(lexicon: Lexicon, word: Word) -> list[Guess]:
+    """Return what a word may become, the most probable first."""
+    seen, translations = lexicon.entries.get(word.text.lower(), _UNKNOWN)
+    own_share = seen / (seen + NEW_OCCURRENCES)
+    found = {t.text: Guess(t.text, t.seen, own_share * t.probability) for t in translations}
+
+    # A capital that opens a sentence marks a name only if the word is new.
+    is_name = word.kind == "name" and not (word.opens and seen)
+    kind = NEW_NUMBER if word.kind == "number" else NEW_NAME if is_name else NEW_WORD
+    new_share = max(1 - own_share, COPY * 0.5 * (is_name and seen < RARE))
+    for how, text in ((COPIED, word.text), (CAPITALISED, word.text.capitalize())):
+        before = found.get(text, Guess(text, 0, 0.0))
+        probability = before.probability + new_share * lexicon.rate(kind, how)
+        found[text] = Guess(text, before.seen, probability, kind != NEW_WORD)
+    return sorted(found.values(), key=lambda guess: -guess.probability)

@@ -1,0 +1,1 @@
+"""The built-in augmentations, one in each file."""

@@ -1,0 +1,66 @@
+"""BPE-dropout (Provilkov et al. 2020): the model sees each word cut in many ways."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from random import Random
+from typing import TYPE_CHECKING, Literal
+
+from longtail.methods.augmentation import Augmentation
+from longtail.settings import Fraction
+
+if TYPE_CHECKING:
+    from longtail.subwords.vocabulary import Vocabulary
+    from longtail.training.corpus import TrainingCorpus
+
+
+class BpeDropout(Augmentation):
+    """At each step of cutting a word, every merge that fits is skipped with probability `rate`."""
+
+    rate: Fraction = 0.1
+    side: Literal["both", "source", "target"] = "both"
+
+    def prepare(self, corpus: TrainingCorpus) -> None:
+        self._source, self._target = _Cutter(corpus.source_vocabulary), _Cutter(corpus.vocabulary)
+
+    def rewrite(
+        self, source: list[int], target: list[int], random: Random
+    ) -> tuple[list[int], list[int]]:
+        if self.side != "target":
+            source = self._source.cut(source, self.rate, random)
+        if self.side != "source":
+            target = self._target.cut(target, self.rate, random)
+        return source, target
+
+
+class _Cutter:
+    """sentencepiece can sample too, but from a generator that cannot be put back to a state."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        from longtail.lexicon.hints import WordReader
+
+        self._reader, pieces = WordReader(vocabulary), vocabulary.pieces
+        ids = {pieces[own]: own for own in vocabulary.learnt_ids}
+        # Special tokens and bytes stay as they are.
+        self._letters = {own: [ids[letter] for letter in piece] for piece, own in ids.items()}
+        # A merged subword's id is also its rank: the earlier it was learnt, the lower.
+        self._merges = {
+            (ids[piece[:cut]], ids[piece[cut:]]): own
+            for piece, own in ids.items()
+            for cut in range(1, len(piece))
+            if piece[:cut] in ids and piece[cut:] in ids
+        }
+
+    def cut(self, sentence: list[int], rate: float, random: Random) -> list[int]:
+        subwords = []
+        for word in self._reader.words(sentence):
+            parts = [letter for own in word for letter in self._letters.get(own, [own])]
+            while merges := [
+                (self._merges[pair], place)
+                for place, pair in enumerate(pairwise(parts))
+                if pair in self._merges and random.random() >= rate
+            ]:
+                merged, place = min(merges)
+                parts[place : place + 2] = [merged]
+            subwords += parts
+        return subwords

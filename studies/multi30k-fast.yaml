@@ -1,0 +1,51 @@
+# The quickest recipe that we found to the dev BLEU of multi30k-baseline. docs/speed.md has the search.
+systems:
+  fast:
+    bpe: {size: 8000, unit: pieces}
+    model:
+      encoder_layers: 2
+      decoder_layers: 1
+      width: 128
+      feed_forward: 384
+      heads: 4
+      norm: pre
+      dropout: 0
+      lexical_module: true
+      fixnorm: true
+    training:
+      steps: 640
+      batch_tokens: 2048
+      accumulate: 1
+      optimizer: muon
+      weight_decay: 0.05
+      learning_rate: 7e-3
+      schedule: linear
+      warmup: 30
+      validate_every: 320
+
+local_copies: data/multi30k # files found here are not downloaded
+corpora:
+  multi30k:
+    languages: en-de
+    train:
+      source:
+        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.en.gz
+        checksum: sha256:d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f
+      target:
+        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.de.gz
+        checksum: sha256:726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6
+    dev:
+      source:
+        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.en.gz
+        checksum: sha256:14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
+      target:
+        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.de.gz
+        checksum: sha256:f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
+    test:
+      test2016:
+        source:
+          url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.en.gz
+          checksum: sha256:611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9
+        target:
+          url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.de.gz
+          checksum: sha256:9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8
