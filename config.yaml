@@ -34,26 +34,37 @@ adaptive:
   model:
     architecture: transformer
     encoder_layers: 2
-    decoder_layers: 2
+    decoder_layers: 1
     width: 128
-    feed_forward: 512
+    feed_forward: 384
     heads: 4
     norm: pre
+    dropout: 0
+    lexical_module: true
+    fixnorm: true
   training:
-    steps: 1200 # or epochs
+    steps: 600 # or epochs
     batch_tokens: 1024 # or batch_sentences
     accumulate: 1 # batches to an update
-    learning_rate: 3e-3
-    warmup: 200
-    validate_every: 400
+    optimizer: muon
+    weight_decay: 0.05
+    learning_rate: 7e-3
+    schedule: linear
+    warmup: 30
+    validate_every: 200
   fine_tuning: # as `training`, but for these
-    steps: 150
-    learning_rate: 7.5e-4
-    warmup: 50
+    steps: 60
+    learning_rate: 1e-3
+    warmup: 10
   systems:
     baseline-ft: # the same extra training, without weights
     exp: {T: 0.35}
     k2: {T: 1.75}
+
+# The baseline again, with its search guided by a lexicon of rare words.
+metrics: [bleu, rare-f]
+systems:
+  lexicon: {models: baseline, decoding: lexicon, against: baseline}
 
 # Block multitask learning: one encoder with a decoder for each BPE size, beside a single-task
 # model for each size. MEMT then combines the outputs of each kind.
@@ -66,10 +77,12 @@ bmtl:
     encoder_layers: 1
     encoder_width: 96
     decoder_width: 192
+    dropout: 0
   training:
-    steps: 800
+    steps: 400
     batch_sentences: 64
-    learning_rate: 6e-3
+    optimizer: muon
+    learning_rate: 1e-2
     schedule: linear
     label_smoothing: 0.1
-    validate_every: 400
+    validate_every: 200

@@ -79,7 +79,7 @@ def run() -> Iterator[Row]:
     list(curve(baseline, seed=0, scored_at=[3]))
     for seed in _SEEDS:
         [(theirs, goal)] = curve(baseline, seed, [baseline.training.steps])
-        print(f"seed {seed}: the baseline took {theirs:.0f} s", flush=True)
+        print(f"seed {seed}: the baseline took {theirs:.0f} s to {goal:.2f} BLEU", flush=True)
         ours = seconds_to(goal, fast_curve(seed), f"seed {seed}")
         rows.append(Row("time-to-bleu", "s", ours, theirs, "multi30k-baseline", theirs / ours))
     middle = median(row.ratio for row in rows)

@@ -16,10 +16,18 @@ from benchmarks.time_to_bleu import SEARCH, SHARES_OF_THE_BUDGET, dev_bleu, fast
 from longtail.models.folder import TranslationModel
 from longtail.models.hardware import choose_dtype
 
-_STEPS = 1600
+_STEPS = 1700
 _MODEL = {"encoder_layers": 2, "decoder_layers": 2, "width": 128, "feed_forward": 384}
 _NO_DROPOUT = {"dropout": 0.0, "attention_dropout": 0.0}
-_TRAINING = {"decay_method": "cosine", "learning_rate": 5e-3, "warmup_steps": 150}
+_TRAINING = {
+    "decay_method": "cosine",
+    "learning_rate": 4e-3,
+    "warmup_steps": 150,
+    "max_grad_norm": 1,
+    # Xavier's embeddings are tiny at this width, and with them eole learns far more slowly.
+    "param_init_method": "normal",
+    "param_init": 0.06,
+}
 
 
 def _eole_curve() -> Iterator[tuple[float, float]]:

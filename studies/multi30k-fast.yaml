@@ -4,7 +4,7 @@ systems:
     bpe: {size: 8000, unit: pieces}
     model:
       encoder_layers: 2
-      decoder_layers: 1
+      decoder_layers: 2
       width: 128
       feed_forward: 384
       heads: 4
@@ -13,15 +13,15 @@ systems:
       lexical_module: true
       fixnorm: true
     training:
-      steps: 640
+      steps: 700
       batch_tokens: 2048
       accumulate: 1
       optimizer: muon
       weight_decay: 0.05
-      learning_rate: 7e-3
+      learning_rate: 6e-3
       schedule: linear
       warmup: 30
-      validate_every: 320
+      validate_every: 350
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:

@@ -175,7 +175,7 @@ def _entries(links: "pd.Series[float]", sources: _Side, targets: _Side) -> dict[
     order = order[probabilities[order] >= LEAST_PROBABILITY]
     for key, probability in zip(keys[order].tolist(), probabilities[order].tolist(), strict=True):
         entry, target = entries.get(source_words[key >> 32]), key & 0xFFFFFFFF
-        is_a_word = target_words[target][0].isalnum()
+        is_a_word = target_words[target][:1].isalnum()
         if entry and is_a_word and len(entry.translations) < MOST_TRANSLATIONS:
             seen = int(targets.counts[target])
             entry.translations.append(

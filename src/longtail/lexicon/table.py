@@ -58,10 +58,10 @@ class Lexicon:
     def load(cls, path: Path) -> Self:
         """Read a table as `save` wrote it, or as a person has since corrected it."""
         entries: dict[str, Entry] = {}
-        for number, line in enumerate(read_lines(path), 1):
-            if number == 1:
-                _check_format(path, line)
-            elif line.strip() and line.strip() != _HEADER:
+        lines = read_lines(path)
+        _check_format(path, next(lines, ""))
+        for number, line in enumerate(lines, 2):
+            if line.strip() and line.strip() != _HEADER:
                 try:
                     word, seen, translations = _row(line)
                 except ValueError:

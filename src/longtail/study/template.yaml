@@ -17,28 +17,43 @@ corpora:
     tokeniser: reversible # exact in any script; the papers have moses
     casing: truecase # or lowercase, or keep
 
-# Token-level adaptive training. These sizes suit some 30,000 short pairs and a few CPU cores;
-# without `model`, `training` and `fine_tuning` you get the paper's, which need a GPU.
+metrics: [bleu, rare-f, copy-recall]
+
+# Token-level adaptive training. This recipe suits some 30,000 short pairs and a few CPU cores;
+# without `model`, `training` and `fine_tuning` you get the paper's, which needs a GPU.
 adaptive:
   bpe: {size: 4K, joint: true} # merges
-  model: {encoder_layers: 3, decoder_layers: 3, width: 256, feed_forward: 1024, heads: 4, norm: pre}
+  model:
+    encoder_layers: 2
+    decoder_layers: 2
+    width: 128
+    feed_forward: 384
+    heads: 4
+    norm: pre
+    dropout: 0 # raise it to 0.1 if you train for many passes
+    lexical_module: true # a short way from the source's words to the output; not for CTranslate2
+    fixnorm: true # embeddings of unit length
   training:
-    steps: 1500
+    steps: 1000
     batch_tokens: 2048
     accumulate: 1
-    learning_rate: 2e-3
-    warmup: 300
-    validate_every: 300
-  fine_tuning: {steps: 300, learning_rate: 3e-4, warmup: 50}
+    optimizer: muon
+    weight_decay: 0.05
+    learning_rate: 6e-3
+    schedule: linear
+    warmup: 30
+    validate_every: 250
+  fine_tuning: {steps: 150, learning_rate: 1e-3, warmup: 10}
   systems: # also fine-tuning, sampler, er, linear, focal and focal+1
     baseline-ft:
     exp: {delta: 0.2} # or T; of a list of values, the best on dev is reported
     k2: {delta: 0.2}
 
-# Your own systems, beside the papers' or in place of them. Remove the # marks to add these.
-# systems:
-#   idea: {like: baseline-ft, objective: {use: anti-focal, alpha: [0.5, 1]}, against: baseline-ft}
-#   greedy: {models: baseline, search: {beam: 1}, against: baseline}
+# Your own systems, beside the papers' or in place of them. Remove a # mark to add one.
+systems:
+  lexicon: {models: baseline, decoding: lexicon, against: baseline} # gets rare words right
+  # terms: {models: baseline, decoding: {use: lexicon, glossary: terms.tsv}, against: baseline}
+  # idea: {like: baseline-ft, objective: {use: anti-focal, alpha: [0.5, 1]}, against: baseline-ft}
 
 # Block multitask learning, with MEMT. Remove the # marks to add it.
 # bmtl:
