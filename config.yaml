@@ -79,10 +79,11 @@ bmtl:
     decoder_width: 192
     dropout: 0
   training:
-    steps: 400
+    steps: 660
     batch_sentences: 64
     optimizer: muon
-    learning_rate: 1e-2
+    weight_decay: 0.05
+    learning_rate: 9e-3
     schedule: linear
     label_smoothing: 0.1
-    validate_every: 200
+    validate_every: 330

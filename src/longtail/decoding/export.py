@@ -20,7 +20,7 @@ def export(model: TranslationModel, folder: Path) -> None:
     if not isinstance(settings, TransformerSettings):
         raise LongtailError("only a Transformer can be exported: CTranslate2 has no cGRU")
     if settings.lexical_module:
-        raise LongtailError("CTranslate2 has no lexical module; 'precision: int8' is as fast")
+        raise LongtailError("CTranslate2 has no lexical module, so this model cannot be exported")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LongtailError(f"{folder} exists and is not an empty folder")
     try:

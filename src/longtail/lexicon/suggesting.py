@@ -1,4 +1,11 @@
-"""Finds what the rare words of a source line may become: their translations, or copies."""
+"""Finds what the rare words of a source line may become: their translations, or copies.
+
+A guess with the probability p, of a word that the training targets have n times, is worth
+
+    strength * sqrt(p) / (1 + n) ** 0.2
+
+since the more often a model has seen a word, the less help it needs.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,13 +33,11 @@ from longtail.lexicon.terms import (
 )
 from longtail.lexicon.words import Word, long_names, quotations, words_of
 
-COPYING = 1.3
-LEAST_PROBABILITY = 0.1
+LEAST_PROBABILITY = 0.1  # of a guess that is rewarded
+COPYING = 1.3  # the strength for copies over that for translations, unless it is given
 FORGIVEN = 0.5
 FORGIVEN_OF_A_PHRASE = 0.4  # on top of what its words are forgiven
-SEEN_EXPONENT = 0.2
-PHRASE = 0.5
-COPY = 1.0
+WORTH_IN_A_PHRASE = 0.5  # of each rare word, on top of its own reward
 _UNKNOWN = Entry(0, [])
 
 
@@ -72,14 +77,15 @@ class Suggester:
             renderings = [Rendering(word.text, self._copying, 1.0)] if self._copying else []
             return Term(word.text, renderings, times, required=True)
         found, renderings = guesses(self.lexicon, word), []
-        for guess in found:
-            strength = self._copying if guess.is_copy else self.strength
-            if strength and guess.seen < self.below and guess.probability >= LEAST_PROBABILITY:
-                # The more often the model has seen a word, the less help it needs.
-                reward = strength * guess.probability**0.5 / (1 + guess.seen) ** SEEN_EXPONENT
-                share = 0.0 if guess.text in forgiven else FORGIVEN
-                renderings.append(Rendering(guess.text, reward, share))
-                forgiven.add(guess.text)
+        likely = [guess for guess in found if guess.probability >= LEAST_PROBABILITY]
+        # A common translation pays too. Or else a rare one would be put in beside it.
+        if any(guess.seen < self.below for guess in likely):
+            for guess in likely:
+                if strength := self._copying if guess.is_copy else self.strength:
+                    reward = strength * guess.probability**0.5 / (1 + guess.seen) ** 0.2
+                    share = 0.0 if guess.text in forgiven else FORGIVEN
+                    renderings.append(Rendering(guess.text, reward, share))
+                    forgiven.add(guess.text)
         is_rare = self.lexicon.entries.get(word.text.lower(), _UNKNOWN).seen < self.below
         is_sure = bool(found) and found[0].probability >= HINT_PROBABILITY
         gives_hints = self.strength > 0 if self.hints is None else self.hints
@@ -88,15 +94,14 @@ class Suggester:
 
     def _phrases(self, line: str) -> Iterator[Term]:
         """Yield the quotations and long names that have a rare word, to be copied whole."""
-        kinds = dict.fromkeys(long_names(line), LONG_NAME) | dict.fromkeys(
-            quotations(line), QUOTATION
-        )
+        kinds = dict.fromkeys(long_names(line), LONG_NAME)
+        kinds |= dict.fromkeys(quotations(line), QUOTATION)
         for text, kind in kinds.items():
             entries = [self.lexicon.entries.get(own.lower(), _UNKNOWN) for own in text.split()]
             probability = self.lexicon.rate(kind, COPIED)
             if self._copying and len(entries) > 1 and probability >= LEAST_PROBABILITY:
                 rare = sum(entry.seen < self.below for entry in entries)
-                reward = PHRASE * self._copying * probability**0.5 * rare
+                reward = WORTH_IN_A_PHRASE * self._copying * probability**0.5 * rare
                 if rare:
                     yield Term(text, [Rendering(text, reward, FORGIVEN_OF_A_PHRASE)])
 
@@ -110,9 +115,8 @@ def guesses(lexicon: Lexicon, word: Word) -> list[Guess]:
     # A capital that opens a sentence marks a name only if the word is new.
     is_name = word.kind == "name" and not (word.opens and seen)
     kind = NEW_NUMBER if word.kind == "number" else NEW_NAME if is_name else NEW_WORD
-    new_share = max(1 - own_share, COPY * 0.5 * (is_name and seen < RARE))
     for how, text in ((COPIED, word.text), (CAPITALISED, word.text.capitalize())):
         before = found.get(text, Guess(text, 0, 0.0))
-        probability = before.probability + new_share * lexicon.rate(kind, how)
+        probability = before.probability + (1 - own_share) * lexicon.rate(kind, how)
         found[text] = Guess(text, before.seen, probability, kind != NEW_WORD)
     return sorted(found.values(), key=lambda guess: -guess.probability)
