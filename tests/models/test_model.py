@@ -1,6 +1,6 @@
 import pytest
 import torch
-from generated import random_model
+from generated import ARCHITECTURES, SIZES, random_model, task, trainer_for
 
 from longtail.models.model import Model
 from longtail.models.settings import CgruSettings, TransformerSettings
@@ -54,3 +54,25 @@ def test_transformer_base_has_the_parameters_of_pytorchs_layers():
         layers = torch.nn.TransformerEncoderLayer(512, 8), torch.nn.TransformerDecoderLayer(512, 8)
     per_depth = sum(p.numel() for layer in layers for p in layer.parameters())
     assert model.count_parameters() == 6 * per_depth + 100 * 512
+
+
+def test_fixnorm_keeps_embeddings_at_unit_length_through_updates():
+    model = random_model(ARCHITECTURES["lexical"], **SIZES)
+    trainer, data = trainer_for(model), task(32, seed=0)
+    trainer.update(data.update(data.batches(trainer.settings), model.device), 0.1)
+    tables = [p for name, p in model.named_parameters() if name.endswith("embedding.weight")]
+    assert len(tables) == 3
+    torch.testing.assert_close(torch.cat(tables).norm(dim=1), torch.ones(52))
+
+
+def test_the_lexical_module_equals_its_formula():
+    model = random_model(ARCHITECTURES["lexical"])
+    source, previous = torch.tensor([[5, 6, 7, 3]]), torch.tensor([[2, 9, 8]])
+    decoder, memory = model.decoders["only"], model.encoder(source)
+    module, found, states = decoder.lexical, decoder(memory, previous), memory.states[..., :16]
+    decoder.lexical = None
+    x = decoder(memory._replace(states=states), previous)
+    attention = (module.query(x) @ module.key(states).mT / 4).softmax(2)
+    f = (attention @ (4 * model.encoder.embedding.weight[source])).tanh()
+    expected = x + module.gain * module.gate(x).sigmoid() * (f + module.hidden(f).tanh())
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)

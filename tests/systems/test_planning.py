@@ -149,7 +149,7 @@ def test_the_printed_expansion_is_the_same_study(tmp_path, name):
         ("a: {from: base, objective: 'gone.py:X'}", r"gone.py: no such file"),
         ("a: {from: base, objective: {use: weights, file: gone.tsv}}", r"gone.tsv: no such file"),
         ("a: {like: base, augmentation: hint}", r"no augmentation 'hint'; did you mean 'hints'"),
-        ("a: {like: base, augmentation: {use: hints, then: 3}}", r"'then' takes one more"),
+        ("a: {like: base, augmentation: {use: hints, then: x}}", r"no augmentation 'x'"),
         ("a: {models: b}\n  b: {translations: '{set}'}", r"'b' has translations, but no model"),
         ("a: {combine: [base]}", r"systems.a.combine"),
         ("a: {translations: out.de}", r"needs {set}"),

@@ -65,7 +65,7 @@ def test_embeddings_projections_and_vectors_stay_with_adam(architecture):
     saved = trainer.tensors()
     for name, parameter in model.named_parameters():
         is_table = name.endswith(("embedding.weight", "projection.weight", "energy.weight"))
-        is_hidden = parameter.dim() == 2 and not is_table
+        is_hidden = parameter.dim() == 2 and not is_table and "gate" not in name
         assert (f"momentum/{name}" in saved, f"exp_avg/{name}" in saved) == (
             is_hidden,
             not is_hidden,
@@ -111,6 +111,7 @@ def test_adam_is_pytorchs_own_with_decay_on_hidden_matrices(architecture, weight
             matrix.data *= 1 - 1e-2 * weight_decay
         adam.step()
         adam.zero_grad()
+        plain.model.constrain()
     slack = 1e-3 if weight_decay else 0
     expected = plain.model.state_dict()
     found = {n: w for n, w in ours.model.state_dict().items() if not slack or w.dim() == 2}

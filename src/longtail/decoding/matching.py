@@ -39,8 +39,10 @@ class Progress(NamedTuple):
     settled: Array  # [N, 3], the REWARD, FORGIVEN and SPELT of the terms that have paid
 
 
-# SPELT counts required terms: 2 for one that has paid, and 1 for one that is begun.
+# SPELT counts 2 for each required term that has paid, and 1 if another is begun, with a little more
+# for each of its subwords.
 REWARD, FORGIVEN, SPELT = range(3)
+_FOR_A_SUBWORD = 1e-4
 
 
 def begin(sentences: Sequence[Sequence[SpeltTerm]]) -> tuple[Tables, Progress]:
@@ -130,7 +132,7 @@ def _step(
     A spelling is credited bit by bit, or the beam would drop it at its first subword. It pays at
     the subword after its last, which shows whether the word has ended.
     """
-    b = progress.sentences[n]
+    b, furthest = progress.sentences[n], 0
     for kind in range(3):
         totals[kind] = progress.settled[n, kind]
     for g in range(tables.terms[b]):
@@ -163,6 +165,7 @@ def _step(
                 )
             else:
                 matched, pending = int(subword == tables.subwords[b, r, 0]), 0.0
+            furthest = max(furthest, matched * tables.required[b, g])
             credit = tables.rewards[b, r] * matched / length
             if matched and (not is_begun or credit + pending > reward + forgiven):
                 reward, forgiven, is_begun = credit, pending, True
@@ -170,4 +173,5 @@ def _step(
                 progress.matched[n, r], progress.pending[n, r] = matched, pending
         totals[REWARD] += reward
         totals[FORGIVEN] += forgiven
-        totals[SPELT] += is_begun and tables.required[b, g]
+    if furthest:
+        totals[SPELT] += 1 + _FOR_A_SUBWORD * furthest

@@ -98,7 +98,9 @@ def _merits(totals: Tensor, rewards: Rewards | None) -> Tensor:
     merits = totals + rewards.earned.view_as(totals)
     if rewards.banks is None:
         return merits
-    banks = rewards.banks.view_as(totals)
+    banks = rewards.banks.view_as(totals).where(merits.isfinite(), 0.0)
+    # The furthest have a bank to themselves, so a costly term is finished and not begun for ever.
+    banks = banks.where(banks == banks.amax(1, keepdim=True), banks.floor())
     order = merits.argsort(dim=1, descending=True, stable=True)
     in_order, by_bank = banks.gather(1, order).sort(dim=1, stable=True)
     places = torch.arange(totals.size(1), device=totals.device)

@@ -1,7 +1,6 @@
 """Between the raw text of terms and one model's subwords."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -45,23 +44,16 @@ class Speller:
         return ends
 
     def spell(self, terms: Sequence[Term]) -> list[SpeltTerm]:
-        spelt, needed = [], Counter[tuple[int, ...]]()
+        spelt = []
         for term in terms:
             spellings = []
             for rendering in term.renderings:
                 subwords, is_lossy = self.subwords_of(rendering.text)
                 if subwords:
                     spellings.append(Spelling(subwords, rendering, term.times if is_lossy else 0))
-            if not spellings:
-                continue
-            times = term.times
-            if spellings[
-                0
-            ].put_back:  # two emoji may have one spelling, and then it is needed twice
-                needed[key := tuple(spellings[0].subwords)] += times
-                times = needed[key]
-            spelt.append(SpeltTerm(spellings, times, term.required))
-        return spelt
+            if spellings:
+                spelt.append(SpeltTerm(spellings, term.times, term.required))
+        return [own._replace(times=_times_needed(own, spelt)) for own in spelt]
 
     def write(self, subwords: Sequence[int], terms: Sequence[SpeltTerm]) -> str:
         """Return a translation as raw text, with the exact text of each term that it spells."""
@@ -100,3 +92,19 @@ class Speller:
 
     def _inside(self, subwords: list[int]) -> str:
         return self._text.restore(f"a {self._vocabulary.decode(subwords)}")[1:].strip()
+
+
+def _times_needed(term: SpeltTerm, terms: Sequence[SpeltTerm]) -> int:
+    """All unknown characters are spelt alike, so a term may be found in others and not be there.
+
+    Then it has to be found so many times more.
+    """
+    subwords, _, put_back = term.spellings[0]
+    if not (put_back and term.required):
+        return term.times
+    times = 0
+    for other in (own for own in terms if own.required):
+        whole = other.spellings[0].subwords
+        starts = range(len(whole) - len(subwords) + 1)
+        times += other.times * sum(whole[at : at + len(subwords)] == subwords for at in starts)
+    return times
