@@ -79,11 +79,11 @@ bmtl:
     decoder_width: 192
     dropout: 0
   training:
-    steps: 660
+    steps: 560
     batch_sentences: 64
     optimizer: muon
     weight_decay: 0.05
     learning_rate: 9e-3
     schedule: linear
     label_smoothing: 0.1
-    validate_every: 330
+    validate_every: 280

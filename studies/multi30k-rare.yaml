@@ -1,3 +1,4 @@
+# Methods of training for rare words on Multi30k English-German, each against its control.
 seeds: [1]
 metrics: [bleu, rare-f, copy-recall, length-ratio]
 
