@@ -89,15 +89,18 @@ def n_best_search(
 def _merits(totals: Tensor, rewards: Rewards | None) -> Tensor:
     """Return what the beam is chosen by.
 
+    Hypotheses that take a reward early would crowd out those that wait for its proper place. So the
+    best by log-probability alone get a turn for every two of the best with their rewards.
+
     Where terms are required, options are put in banks by how much of them they have, and the banks
-    take turns (Post and Vilar 2018). So some hypotheses always go for the terms, while others wait
-    for a better place.
+    take turns (Post and Vilar 2018). So some hypotheses always go for the terms.
     """
     if not rewards:
         return totals
     merits = totals + rewards.earned.view_as(totals)
     if rewards.banks is None:
-        return merits
+        turns = torch.minimum(_ranks(merits), 2 * _ranks(totals) + 0.5)
+        return -turns.where(totals.isfinite(), torch.inf)
     banks = rewards.banks.view_as(totals).where(merits.isfinite(), 0.0)
     # The furthest have a bank to themselves, so a costly term is finished and not begun for ever.
     banks = banks.where(banks == banks.amax(1, keepdim=True), banks.floor())
@@ -107,6 +110,10 @@ def _merits(totals: Tensor, rewards: Rewards | None) -> Tensor:
     turns = (places - torch.searchsorted(in_order, in_order)).to(totals)
     turns = torch.empty_like(turns).scatter_(1, order.gather(1, by_bank), turns)
     return (banks / (banks.amax(1, keepdim=True) + 1) - turns).where(merits.isfinite(), -torch.inf)
+
+
+def _ranks(scores: Tensor) -> Tensor:
+    return scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
 
 
 def _final_rewards(

@@ -22,6 +22,7 @@ set-resources:
   words: {mem_mb: 8000, runtime: 240}
   subwords: {mem_mb: 8000, runtime: 120}
   encode: {mem_mb: 8000, runtime: 480}
+  lexicon: {mem_mb: 8000, runtime: 120}
   train: {runtime: 1440} # and 16000 MB for each GPU, unless you set mem_mb here
   translate: {mem_mb: 8000, runtime: 120}
   language_model: {mem_mb: 8000, runtime: 60}
@@ -31,6 +32,7 @@ set-threads:
   text: 8
   words: 8
   subwords: 4
+  lexicon: 4
   train: 4
   translate: 2
   combine: 4
