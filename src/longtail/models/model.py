@@ -57,7 +57,7 @@ class Model(nn.Module):
         """
         if isinstance(self.settings, TransformerSettings) and self.settings.fixnorm:
             for table in self.tables():
-                table /= table.norm(dim=1, keepdim=True)
+                table.div_(table.norm(dim=1, keepdim=True))
 
     def tables(self) -> list[nn.Parameter]:
         """Return the embeddings and output projections, with a tied one listed once."""
