@@ -35,6 +35,9 @@ corpora:
       bmi: {like: tuned, objective: bmi, against: tuned}
       cbmi: {like: tuned, objective: cbmi, against: tuned}
       adjusted: {models: plain, decoding: logit-adjustment, search: *lengths, against: plain}
+      lexicon: {models: plain, decoding: lexicon, search: *lengths, against: plain}
+      both-lexicon: {like: lexicon, models: both}
+      hinted-lexicon: {like: lexicon, models: hinted}
     languages: en-de
     train:
       source: &train

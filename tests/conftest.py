@@ -1,4 +1,6 @@
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,24 @@ def study(original, tmp_path, monkeypatch):
     copy = copy_study(original, tmp_path / "étude")
     monkeypatch.chdir(copy.parent)
     return copy
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Gives the address of a loopback server that sends each (status, body, length) in turn."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
+    replies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, body, length = replies.pop(0) if replies else (404, b"", 0)
+            self.send_response(status)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield lambda *given: replies.extend(given) or f"http://127.0.0.1:{server.server_port}/a.tsv"
+        server.shutdown()

@@ -1,8 +1,6 @@
 import hashlib
 import io
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from generated import write_study
@@ -11,35 +9,12 @@ from sacrebleu.dataset import DATASETS
 from sacrebleu.dataset.fake_sgml import FakeSGMLDataset
 
 from longtail.corpus import downloading
-from longtail.corpus.parts import Remote, SacrebleuSet
+from longtail.corpus.parts import AlignedFiles, File, Remote, SacrebleuSet
 from longtail.corpus.readers import Reader
 from longtail.errors import LongtailError
 
 CONTENT = b"One\tEins\nTwo\tZwei\n"
 CHECKSUM = f"sha256:{hashlib.sha256(CONTENT).hexdigest()}"
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    """Gives the address of a loopback server that sends each (status, body, length) in turn."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
-    replies = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body, length = replies.pop(0) if replies else (404, b"", 0)
-            self.send_response(status)
-            self.send_header("Content-Length", str(length))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield lambda *given: replies.extend(given) or f"http://127.0.0.1:{server.server_port}/a.tsv"
-        server.shutdown()
-
-
 WHOLE, BUSY = (200, CONTENT, len(CONTENT)), (503, b"", 0)
 CUT, OTHER = (200, CONTENT[:9], len(CONTENT)), (200, CONTENT[:9], 9)
 
@@ -69,7 +44,8 @@ def test_a_local_copy_is_checked_and_used(serve, tmp_path):
 
 
 def test_studies_share_a_download(serve, tmp_path):
-    test = {"toy": {"test": {"web": {"tsv": {"url": serve(WHOLE), "checksum": CHECKSUM}}}}}
+    url = serve(WHOLE, WHOLE)  # for the first study's check of the address, and its download
+    test = {"toy": {"test": {"web": {"tsv": {"url": url, "checksum": CHECKSUM}}}}}
     for name in ("first", "second"):
         folder = f"results/{name}/corpora/toy/raw"
         result = snakemake(write_study(tmp_path, name=name, corpora=test), folder)
@@ -94,3 +70,26 @@ def test_a_sacrebleu_set_is_read_by_name(serve, tmp_path, monkeypatch, folder):
     else:
         with pytest.raises(LongtailError, match="outside the destination"):
             list(reader.rows(part))
+
+
+def test_an_address_is_sound_if_it_answers_at_last(serve, monkeypatch):
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", lambda seconds: None)
+    assert downloading.fault_of_address(Remote(url=serve(BUSY, BUSY, WHOLE))) is None
+    assert "404 Not Found" in downloading.fault_of_address(Remote(url=serve()))
+    assert "503" in downloading.fault_of_address(Remote(url=serve(*[BUSY] * 4)))
+
+
+def test_stand_ins_are_read_in_place_of_downloads_but_never_beside_them(serve, tmp_path, caplog):
+    url = serve()
+    files = {code: File(url=f"{url}.{code}", stand_in=tmp_path / code) for code in ("en", "de")}
+    part, languages = AlignedFiles(source=files["en"], target=files["de"]), ("en", "de")
+    assert len(list(part.downloads(languages))) == 2
+
+    (tmp_path / "en").write_text("One\n")
+    with pytest.raises(LongtailError, match=r"en exists and .*de does not"):
+        Reader(languages, tmp_path).rows(part)
+
+    (tmp_path / "de").write_text("Eins\n")
+    assert not list(part.downloads(languages))
+    assert list(Reader(languages, tmp_path).rows(part)) == [("One", "Eins")]
+    assert f"reading {tmp_path / 'de'} in place of {url}.de" in caplog.text

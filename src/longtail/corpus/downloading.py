@@ -9,6 +9,9 @@ import tempfile
 from pathlib import Path
 
 import pooch
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from longtail.corpus.parts import Download, Remote, Wheel
 from longtail.errors import LongtailError
@@ -16,6 +19,8 @@ from longtail.errors import LongtailError
 log = logging.getLogger(__name__)
 
 _RETRIES = 3
+_SECONDS_TO_ANSWER = 20
+_BUSY = (429, 500, 502, 503, 504)  # answers after which another try may succeed
 
 
 def download(wanted: Download, destination: Path, local_copies: Path | None = None) -> None:
@@ -36,16 +41,41 @@ def download(wanted: Download, destination: Path, local_copies: Path | None = No
             _with_pooch(wanted, Path(scratch, destination.name)).replace(destination)
 
 
+def fault_of_address(remote: Remote) -> str | None:
+    """Return why a download would fail, or None if it can start. Its bytes are not fetched."""
+    retry = Retry(
+        _RETRIES,
+        status_forcelist=_BUSY,
+        backoff_factor=0.5,
+        raise_on_status=False,
+        respect_retry_after_header=False,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        try:
+            # Some servers refuse HEAD, so this begins the download and then hangs up.
+            with session.get(remote.url, stream=True, timeout=_SECONDS_TO_ANSWER) as answer:
+                cause = None if answer.ok else f"{answer.status_code} {answer.reason}"
+        except requests.RequestException as error:
+            cause = f"no answer ({type(error).__name__})"
+    return cause and _failure(remote, cause)
+
+
+def _failure(remote: Remote, cause: object) -> str:
+    return (
+        f"could not download {remote.url}: {cause}\nIf you have the file, name it "
+        f"{remote.cached.name} and set 'local_copies' to its folder."
+    )
+
+
 def _with_pooch(remote: Remote, path: Path) -> Path:
     registry, urls = {path.name: remote.checksum}, {path.name: remote.url}
     fetcher = pooch.create(path.parent, "", registry=registry, urls=urls, retry_if_failed=_RETRIES)
     try:
         fetcher.fetch(path.name, downloader=pooch.HTTPDownloader(timeout=60))
     except (OSError, ValueError) as error:
-        raise LongtailError(
-            f"could not download {remote.url}: {error}\nIf you have the file, name it {path.name} "
-            "and set 'local_copies' to its folder."
-        ) from None
+        raise LongtailError(_failure(remote, error)) from None
     return path
 
 

@@ -63,6 +63,8 @@ class File(Settings):
     path: UserPath | None = None
     url: _Url | None = None
     checksum: _Checksum | None = None
+    # Another edition of the download, which is read in its place if it exists.
+    stand_in: UserPath | None = Field(None, exclude_if=lambda path: path is None)
     member: str = ""  # a path inside the file, if that is a tar or zip archive
     note: str = Field("", exclude=True)  # where to get it; shown if it is missing
 
@@ -77,19 +79,25 @@ class File(Settings):
     def _check(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("set exactly one of 'path' and 'url'")
-        if self.checksum and not self.url:
-            raise ValueError("'checksum' goes with 'url'")
+        for key in ("checksum", "stand_in"):
+            if getattr(self, key) and not self.url:
+                raise ValueError(f"'{key}' goes with 'url'")
         if (member := PurePosixPath(self.member)).is_absolute() or ".." in member.parts:
             raise ValueError(f"the member '{self.member}' lies outside its archive")
         return self
 
     @property
+    def local(self) -> Path | None:
+        """The user's file to read, or None if there is something to download."""
+        return self.stand_in if self.stand_in and self.stand_in.is_file() else self.path
+
+    @property
     def remote(self) -> Remote | None:
-        return Remote(url=self.url, checksum=self.checksum) if self.url else None
+        return Remote(url=self.url, checksum=self.checksum) if self.url and not self.local else None
 
     def locate(self, downloads: Path) -> Path:
         """Return the path to read. A member's path continues that of its archive."""
-        whole = downloads / self.remote.cached if self.remote else self.path
+        whole = downloads / self.remote.cached if self.remote else self.local
         assert whole
         return whole / self.member
 

@@ -37,7 +37,7 @@ class Reader:
         """Return the part's rows as raw text, with any escaping and tokenisation undone."""
         rows = iter(self.rows_as_stored(part))
         if not (sample := list(islice(rows, _SAMPLE_ROWS))):
-            names = " and ".join(str(file.path or file.url) for file in part.files)
+            names = " and ".join(str(file.local or file.url) for file in part.files)
             raise LongtailError(f"{names or part}: no sentences")
         if not isinstance(part, parts.TextPart):
             return chain(sample, rows)
@@ -54,6 +54,8 @@ class Reader:
     def rows_as_stored(self, part: parts.Part) -> Iterable[Row]:
         """Return the part's rows without undoing escaping or tokenisation."""
         paths = [file.locate(self.downloads) for file in part.files]
+        if part not in self._checked:
+            _check_stand_ins(part)
         match part:
             case parts.AlignedFiles():
                 return read_files(paths, part, self.languages)
@@ -128,3 +130,16 @@ def _apply(steps: list[_Step], line: str) -> str:
     for step in steps:
         line = step(line)
     return line
+
+
+def _check_stand_ins(part: parts.Part) -> None:
+    """Another edition may have its lines in another order, so two editions are never mixed."""
+    with_stand_ins = [file for file in part.files if file.stand_in]
+    found = [file for file in with_stand_ins if file.local]
+    if found and (lacking := [file for file in with_stand_ins if not file.local]):
+        raise LongtailError(
+            f"{found[0].stand_in} exists and {lacking[0].stand_in} does not; "
+            "add the second, or remove the first so that both are downloaded"
+        )
+    for file in found:
+        log.warning("warning: reading %s in place of %s", file.stand_in, file.url)

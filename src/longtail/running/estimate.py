@@ -41,7 +41,7 @@ def training_time_left(board: Board) -> Estimate | None:
     rates: dict[Hashable, _Rate] = {}
     for entry in board.with_state("done", "running"):
         if entry.training and (rate := _rate(entry, progress.get(entry))):
-            rates[_shape(entry.training)] = rate
+            rates[shape_of(entry.training)] = rate
     seconds = {entry: _seconds_left(entry, progress[entry], rates) for entry in pending}
     if not any(seconds.values()):
         return None
@@ -62,7 +62,7 @@ def has_measured_its_rate(progress: Progress) -> bool:
     return to_go > 0 and progress.seconds_left / to_go * progress.step >= _SECONDS_TO_MEASURE
 
 
-def _shape(job: TrainJob) -> Hashable:
+def shape_of(job: TrainJob) -> Hashable:
     """Return what decides how long one update takes."""
     batches = job.training.batch_tokens, job.training.batch_sentences, job.training.accumulate
     data = job.source, *job.targets.values(), job.selection
@@ -85,7 +85,7 @@ def _seconds_left(
     assert entry.training
     if progress and progress.step == progress.total_steps:
         return 0.0
-    if not (rate := _rate(entry, progress) or rates.get(_shape(entry.training))):
+    if not (rate := _rate(entry, progress) or rates.get(shape_of(entry.training))):
         return None
     if progress:
         return rate.seconds_per_update * (progress.total_steps - progress.step)

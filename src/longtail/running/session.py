@@ -21,6 +21,7 @@ from longtail.running.freshness import add_hashes
 from longtail.running.keeping import keep_work
 from longtail.running.lexicons import hand_out_lexicons
 from longtail.running.logs import warnings_in
+from longtail.running.preflight import check_inputs
 from longtail.running.started import record_start
 from longtail.running.tasks import Task, follow_choices, study_json, tasks_of
 from longtail.running.view import View
@@ -118,6 +119,7 @@ class Session:
         return forecast((task for task in self.tasks if task in wanted), self.plan.study, forced)
 
     def prepare(self, tasks: Sequence[Task], expected: Forecast, forced: Collection[Task]) -> None:
+        check_inputs(expected, self.plan.study)
         record_start(self.plan, self._files, self._overrides)
         keep_work(tasks, expected, forced)
 

@@ -1,31 +1,25 @@
-"""A training job put together: its data, model and objectives, and the hooks of its loop."""
+"""A training job run to its end or until it is stopped, with the hooks of its loop."""
 
 import logging
 import signal
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 
 import torch
 
 from longtail.corpus.files import read_references
 from longtail.decoding.settings import GREEDY
 from longtail.decoding.translator import translate_encoded
-from longtail.errors import LongtailError
 from longtail.evaluation.metrics import sacre_bleu
-from longtail.models.folder import TranslationModel, build_network, load_weights
+from longtail.models.folder import TranslationModel
 from longtail.models.hardware import choose_dtype
 from longtail.models.settings import Precision
 from longtail.provenance import PROVENANCE_FILE, Provenance
-from longtail.steps.augmentations import augmenter_of
+from longtail.steps.assembling import assemble
 from longtail.steps.deadline import save_interval
 from longtail.steps.devices import own_device
-from longtail.steps.objectives import decoder_losses
 from longtail.steps.resources import Resources
 from longtail.study.jobs import TrainJob
 from longtail.subwords.encoded import EncodedText
-from longtail.subwords.vocabulary import Vocabulary
-from longtail.text.processor import TextProcessor
 from longtail.training.batches import ParallelData
 from longtail.training.checkpoints import Checkpoints
 from longtail.training.focal import focal_weights
@@ -33,12 +27,8 @@ from longtail.training.loop import Hooks, fit
 from longtail.training.monitor import Monitor
 from longtail.training.ranks import joined
 from longtail.training.records import PRECISIONS, TrainingRecord
-from longtail.training.rehearsal import compile_if_possible, longest_batch, measure_room
 from longtail.training.saved import saved_state
-from longtail.training.selection import select
 from longtail.training.settings import Training
-from longtail.training.trainer import Trainer
-from longtail.training.weights import WEIGHTS_FILE, DecoderWeights
 from longtail.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -54,21 +44,11 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
     if resources.merge_batches and job.training.accumulate > 1:
         advice += ". On a GPU, first try 'merge_batches: false'"
     with own_device(resources, advice) as device, joined(device) as ranks:
-        torch.manual_seed(job.seed)
-        data, dev = load_data(job, "train"), load_data(job, "dev")
-        model = _build_model(job, data)
-        if job.augmentations:
-            augmenter, model.reads_hints = augmenter_of(job, model)
-            data = replace(data, augmenter=augmenter)
-        network = model.network.to(device)
-        weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
-        objectives = decoder_losses(job, network, weights)
-        trainer = Trainer(network, objectives, _resolved(job.training, workspace, device), ranks)
+        settings = _resolved(job.training, workspace, device)
+        model, trainer, data, dev, weights = assemble(job, settings, device, resources, ranks)
         checkpoints = Checkpoints(workspace, model, trainer)
-        log.info("%d parameters, %s on %s", network.count_parameters(), trainer.dtype, device)
+        log.info("%d parameters, %s on %s", model.network.count_parameters(), trainer.dtype, device)
         _warn_of_long_warm_up(job.training, data)
-        if device.type == "cuda":
-            data = _spare_the_host(trainer, data, resources)
         resumed, must_stop = checkpoints.resume(), _stop_on_signals()
         tensorboard = workspace.folder / "tensorboard" if resources.tensorboard else None
         with Monitor(job.workspace, tensorboard, active=ranks.leads) as monitor:
@@ -103,16 +83,6 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
             checkpoints.finish(record, {PROVENANCE_FILE: provenance})
 
 
-def _spare_the_host(trainer: Trainer, data: ParallelData, resources: Resources) -> ParallelData:
-    """A card does small operations faster than Python can start them, so make fewer and larger."""
-    batch = longest_batch(trainer, data)
-    if resources.compile:
-        compile_if_possible(trainer, batch)
-    if resources.merge_batches and trainer.settings.accumulate > trainer.ranks.count:
-        return replace(data, room=measure_room(trainer, batch))
-    return data
-
-
 def _resolved(training: Training, workspace: Workspace, device: torch.device) -> Training:
     """Keep to the precision that `auto` first chose, on whatever machine the training goes on."""
     if training.precision != "auto":
@@ -137,37 +107,6 @@ def _stop_on_signals() -> Callable[[], bool]:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, frame: received.append(number))
     return lambda: bool(received)
-
-
-def load_data(job: TrainJob, name: str) -> ParallelData:
-    targets = {key: EncodedText.load(path, f"{name}.target") for key, path in job.targets.items()}
-    selected = select(next(iter(targets.values())), job.selection) if name == "train" else None
-    return ParallelData(EncodedText.load(job.source, f"{name}.source"), targets, selected)
-
-
-def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
-    source = Vocabulary.load(job.source)
-    targets = {name: Vocabulary.load(folder) for name, folder in job.targets.items()}
-    network = build_network(job.architecture, source, targets)
-    if job.start:
-        _check_vocabularies(job.start, source, targets)
-        load_weights(network, job.start, may_add_bias=True)
-    return TranslationModel(
-        network,
-        TextProcessor.load(job.texts["source"]),
-        TextProcessor.load(job.texts["target"]),
-        source,
-        targets,
-        {name: len(text.tokens) / len(data.source.tokens) for name, text in data.targets.items()},
-    )
-
-
-def _check_vocabularies(start: Path, source: Vocabulary, targets: dict[str, Vocabulary]) -> None:
-    """Another seed's model folder may have other subwords, whose ids would mean other things."""
-    used = {start / "source": source} | {start / "target" / n: own for n, own in targets.items()}
-    for folder, vocabulary in used.items():
-        if Vocabulary.load(folder).serialised != vocabulary.serialised:
-            raise LongtailError(f"{folder} has another vocabulary than the model of the first seed")
 
 
 def _validator(

@@ -56,7 +56,7 @@ def update_counter(job: TrainJob) -> UpdatesPerEpoch:
     """Return a function that cuts the job's data into batches. Only calling it imports torch."""
 
     def count_updates(settings: Training) -> int:
-        from longtail.steps.fitting import load_data
+        from longtail.steps.assembling import load_data
 
         return load_data(job, "train").updates_per_epoch(settings)
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from statistics import fmean
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -33,6 +33,18 @@ class Progress(Stored):
             f"{self.tokens_per_second:,.0f} tokens/s  "
             f"{timedelta(seconds=round(self.seconds_left))} left"
         )
+
+
+class Trial(NamedTuple):
+    """What a few updates show of a training's cost."""
+
+    seconds_per_update: float
+    seconds_per_validation: float
+    updates_per_epoch: int
+    memory: int  # bytes of the process, at its largest
+    card_memory: int  # the same on a GPU, or 0
+    model_bytes: int
+    state_bytes: int  # the weights with the optimisers' state
 
 
 class Validation(BaseModel):

@@ -49,7 +49,7 @@ class CorpusJob(Job):
     @property
     def inputs(self) -> list[Path]:
         files = (file for part in self.corpus.parts for file in part.files)
-        given = [outer_file(file.path) for file in files if file.path]
+        given = [outer_file(file.local) for file in files if file.local]
         return [*given, *(self.downloads / download.cached for download in self.corpus.downloads)]
 
     @property
@@ -191,7 +191,7 @@ class EncodeJob(Job):
     @property
     def _files(self) -> list[Path]:
         parts = self.parts or ()
-        given = [outer_file(file.path) for part in parts for file in part.files if file.path]
+        given = [outer_file(file.local) for part in parts for file in part.files if file.local]
         downloads = (own for part in parts for own in part.downloads(self.languages))
         return [*given, *(self.downloads / download.cached for download in downloads)]
 

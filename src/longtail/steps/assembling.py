@@ -1,0 +1,96 @@
+"""A training job put together: its data, its model, its objectives and their trainer."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from longtail.errors import LongtailError
+from longtail.models.folder import TranslationModel, build_network, load_weights
+from longtail.steps.augmentations import augmenter_of
+from longtail.steps.objectives import decoder_losses
+from longtail.steps.resources import Resources
+from longtail.study.jobs import TrainJob
+from longtail.subwords.encoded import EncodedText
+from longtail.subwords.vocabulary import Vocabulary
+from longtail.text.processor import TextProcessor
+from longtail.training.batches import ParallelData
+from longtail.training.ranks import ALONE, Ranks
+from longtail.training.rehearsal import compile_if_possible, longest_batch, measure_room
+from longtail.training.selection import select
+from longtail.training.settings import Training
+from longtail.training.trainer import Trainer
+from longtail.training.weights import WEIGHTS_FILE, DecoderWeights, TokenWeights
+
+
+class Assembly(NamedTuple):
+    model: TranslationModel
+    trainer: Trainer
+    data: ParallelData
+    dev: ParallelData
+    token_weights: Mapping[str, TokenWeights]  # by decoder
+
+
+def assemble(
+    job: TrainJob,
+    settings: Training,
+    device: torch.device,
+    resources: Resources,
+    ranks: Ranks = ALONE,
+) -> Assembly:
+    """Return a training as it stands before its first update."""
+    torch.manual_seed(job.seed)
+    data, dev = load_data(job, "train"), load_data(job, "dev")
+    model = _build_model(job, data)
+    if job.augmentations:
+        augmenter, model.reads_hints = augmenter_of(job, model)
+        data = replace(data, augmenter=augmenter)
+    network = model.network.to(device)
+    weights = DecoderWeights.load(job.weights / WEIGHTS_FILE).decoders if job.weights else {}
+    trainer = Trainer(network, decoder_losses(job, network, weights), settings, ranks)
+    if device.type == "cuda":
+        data = _spare_the_host(trainer, data, resources)
+    return Assembly(model, trainer, data, dev, weights)
+
+
+def load_data(job: TrainJob, name: str) -> ParallelData:
+    targets = {key: EncodedText.load(path, f"{name}.target") for key, path in job.targets.items()}
+    selected = select(next(iter(targets.values())), job.selection) if name == "train" else None
+    return ParallelData(EncodedText.load(job.source, f"{name}.source"), targets, selected)
+
+
+def _build_model(job: TrainJob, data: ParallelData) -> TranslationModel:
+    source = Vocabulary.load(job.source)
+    targets = {name: Vocabulary.load(folder) for name, folder in job.targets.items()}
+    network = build_network(job.architecture, source, targets)
+    if job.start:
+        _check_vocabularies(job.start, source, targets)
+        load_weights(network, job.start, may_add_bias=True)
+    return TranslationModel(
+        network,
+        TextProcessor.load(job.texts["source"]),
+        TextProcessor.load(job.texts["target"]),
+        source,
+        targets,
+        {name: len(text.tokens) / len(data.source.tokens) for name, text in data.targets.items()},
+    )
+
+
+def _check_vocabularies(start: Path, source: Vocabulary, targets: dict[str, Vocabulary]) -> None:
+    """Another seed's model folder may have other subwords, whose ids would mean other things."""
+    used = {start / "source": source} | {start / "target" / n: own for n, own in targets.items()}
+    for folder, vocabulary in used.items():
+        if Vocabulary.load(folder).serialised != vocabulary.serialised:
+            raise LongtailError(f"{folder} has another vocabulary than the model of the first seed")
+
+
+def _spare_the_host(trainer: Trainer, data: ParallelData, resources: Resources) -> ParallelData:
+    """A card does small operations faster than Python can start them, so make fewer and larger."""
+    batch = longest_batch(trainer, data)
+    if resources.compile:
+        compile_if_possible(trainer, batch)
+    if resources.merge_batches and trainer.settings.accumulate > trainer.ranks.count:
+        return replace(data, room=measure_room(trainer, batch))
+    return data
