@@ -29,6 +29,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/text.smk"
 include: "workflow/rules/subwords.smk"
+include: "workflow/rules/pretrained.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/decoding.smk"
 include: "workflow/rules/combination.smk"
@@ -39,6 +40,7 @@ include: "workflow/rules/reporting.smk"
 localrules:
     all,
     download,
+    fetch,
     weights,
     prepared,
     outside,

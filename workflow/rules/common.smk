@@ -29,9 +29,11 @@ def in_any_experiment(*kinds):
 
 wildcard_constraints:
     download=one_of(plan.downloads),
+    hub_model=one_of(plan.hub_models),
     corpus=one_of(plan.experiments),
     side="source|target",
     vocabulary=in_any_experiment("vocabularies"),
+    pretrained=in_any_experiment("pretrained"),
     dataset=in_any_experiment("datasets"),
     lexicon=in_any_experiment("lexicons"),
     model=in_any_experiment("models", "searches"),

@@ -28,7 +28,7 @@ def gather(plan: Plan, corpora: Sequence[Measured]) -> tuple[Summary, Examples]:
             counts=counts.model_copy(update={"examples": {}}),
             texts={side: TextStatistics.load(words[side] / STATISTICS_FILE) for side in SIDES},
             ceilings=ceilings(measured.target_text, layout.corpus(name), held_out),
-            provenance=Provenance.load(layout.corpus(name) / PROVENANCE_FILE),
+            provenance=_provenance_of_inputs(plan, name),
             winners=measured.winners,
             trainings=[
                 TrainingRun(
@@ -47,3 +47,20 @@ def gather(plan: Plan, corpora: Sequence[Measured]) -> tuple[Summary, Examples]:
     scoring = Provenance.of({}, {layout.scores.name: digest([layout.scores])})
     summary = Summary(study=plan.study, corpora=summaries, provenance=scoring, answers=plan.answers)
     return summary, Examples(corpora=examples)
+
+
+def _provenance_of_inputs(plan: Plan, corpus: str) -> Provenance:
+    """Return the corpus's provenance, with any pretrained models listed among its files."""
+    layout = plan.layout
+    provenance = Provenance.load(layout.corpus(corpus) / PROVENANCE_FILE)
+    inputs = dict(provenance.inputs)
+    for name, model in plan.experiments[corpus].pretrained.items():
+        label = model.pretrained
+        if not model.folder:
+            from longtail.pretrained.files import ORIGIN_FILE, Origin  # an optional extra
+
+            origin = Origin.load(layout.hub_model(model.on_hub.place) / ORIGIN_FILE)
+            label += f" at {origin.commit}"
+        converted = Provenance.load(layout.converted(corpus, name) / PROVENANCE_FILE)
+        inputs[label] = converted.inputs["pretrained model"]
+    return provenance.model_copy(update={"inputs": inputs})

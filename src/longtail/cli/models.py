@@ -116,7 +116,7 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     decoder: DecoderName = None,
 ) -> None:
-    """Write a Transformer as a CTranslate2 model."""
+    """Write a Transformer for CTranslate2, or a pretrained model for transformers."""
     from longtail.decoding.export import export
     from longtail.models.folder import TranslationModel
 

@@ -19,7 +19,7 @@ from longtail.decoding.scorers import Adjusted, Adjustment
 from longtail.decoding.search import Hypothesis, n_best_search
 from longtail.decoding.settings import Search
 from longtail.decoding.spelling import Speller, SpeltTerm
-from longtail.decoding.translator import limits_of_lengths, searching
+from longtail.decoding.translator import limits_of_lengths, searching, warn_of_cut_outputs, within
 from longtail.errors import LongtailError
 from longtail.lexicon.terms import FindTerms
 from longtail.models.folder import TranslationModel
@@ -140,6 +140,7 @@ class ModelEnsemble:
                     scorer, own_terms, self._speller.ends_word, own_lengths * self._ratio
                 )
                 limits += limits.new_tensor([room_for_required(own) for own in own_terms])
+            limits = within(limits, self._members.longest)
             return n_best_search(
                 scorer, len(self._members.leader.vocabulary), limits, settings, count
             )
@@ -151,7 +152,9 @@ class ModelEnsemble:
                 own = partial(search_batch, search.model_copy(update={"beam": beam}))
                 rows = np.flatnonzero(beams == beam)
                 weight = beam * (_STEPS_OF_A_FOLLOWER if self._members.are_joint else 1)
+                weight *= self._members.search_weight
                 found |= rows_in_batches(own, rows, sources[0].lengths, weight)
+        warn_of_cut_outputs([own[0] for own in found.values()], self._members.longest)
         return [found[row] for row in range(len(parts))]
 
     def _tensors(self, texts: Sequence[EncodedText], rows: Indices) -> list[Tensor]:

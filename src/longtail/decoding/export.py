@@ -1,4 +1,4 @@
-"""Exports a Transformer as a CTranslate2 model."""
+"""Exports a Transformer as a CTranslate2 model, and a pretrained one as transformers has it."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from torch import nn
 
 from longtail.errors import LongtailError
 from longtail.models.folder import TranslationModel
-from longtail.models.settings import TransformerSettings
+from longtail.models.settings import PretrainedSettings, TransformerSettings
 from longtail.models.transformer import Attention, sinusoids
 
 _POSITIONS = 4096
@@ -17,12 +17,17 @@ _POSITIONS = 4096
 def export(model: TranslationModel, folder: Path) -> None:
     """Write a one-decoder model, with the vocabularies and truecasers that raw text needs."""
     settings = model.network.settings
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise LongtailError(f"{folder} exists and is not an empty folder")
+    if isinstance(settings, PretrainedSettings):
+        from longtail.pretrained import exporting  # an optional extra
+
+        exporting.export(model, folder)
+        return
     if not isinstance(settings, TransformerSettings):
         raise LongtailError("only a Transformer can be exported: CTranslate2 has no cGRU")
     if settings.lexical_module:
         raise LongtailError("CTranslate2 has no lexical module, so this model cannot be exported")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise LongtailError(f"{folder} exists and is not an empty folder")
     try:
         from ctranslate2.specs import TransformerSpec
     except ImportError:

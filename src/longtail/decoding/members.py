@@ -48,6 +48,8 @@ class Members(list[Member]):
         self.leader = self[0]
         self.are_joint = len({own.vocabulary.serialised for own in self}) > 1
         self.share_sources = len({own.source_vocabulary.serialised for own in models}) == 1
+        self.longest = min(filter(None, (own.network.longest for own in models)), default=None)
+        self.search_weight = max(own.network.search_weight for own in models)
         ways = {
             (m.target_text.language, m.target_text.tokeniser, m.target_text.casing) for m in models
         }

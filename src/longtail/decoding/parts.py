@@ -1,16 +1,13 @@
 """What one search translates: a line, or a part of one that is too long."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from longtail.decoding.members import Member, Members
 from longtail.decoding.spelling import Speller
-from longtail.decoding.translator import MAX_SOURCE_TOKENS, split_long_sources
+from longtail.decoding.translator import MAX_SOURCE_TOKENS, split_long_sources, warn_of_long_sources
 from longtail.lexicon.hints import WordReader, with_hints
 from longtail.lexicon.terms import FindTerms, Term
-
-log = logging.getLogger(__name__)
 
 
 class Part(NamedTuple):
@@ -22,7 +19,7 @@ class Part(NamedTuple):
 
 def parts_of_subwords(members: Members, lines: Sequence[str]) -> list[Part]:
     """Return the parts for members that have the same source vocabulary, and no terms."""
-    sources, owners = split_long_sources(members.leader.encode_sources(lines))
+    sources, owners = split_long_sources(members.leader.encode_sources(lines), members.longest)
     pairs = zip(owners, sources, strict=True)
     return [Part(line, [source] * len(members), len(source) + 1) for line, source in pairs]
 
@@ -31,13 +28,11 @@ def parts_of_text(members: Members, lines: Sequence[str], find: FindTerms | None
     """Return parts that are cut between words, so that all members and terms agree on them."""
     hinters = [_Hinter(own) if own.model.reads_hints else None for own in members]
     parts = []
-    encoded = zip(*(own.encode_sources(lines) for own in members), strict=True)
+    most = min(members.longest or MAX_SOURCE_TOKENS, MAX_SOURCE_TOKENS)
+    encoded = list(zip(*(own.encode_sources(lines) for own in members), strict=True))
+    warn_of_long_sources([max(whole, key=len) for whole in encoded], most)
     for number, (line, whole) in enumerate(zip(lines, encoded, strict=True)):
-        if len(whole[0]) > MAX_SOURCE_TOKENS:
-            log.warning(
-                "line %d has %d subwords; translating it in parts", number + 1, len(whole[0])
-            )
-        for text, sources in _halved(members, line, whole):
+        for text, sources in _halved(members, line, whole, most):
             terms = find(text) if find else ()
             hinted = [
                 hinter.add(source, terms) if hinter else source
@@ -48,10 +43,10 @@ def parts_of_text(members: Members, lines: Sequence[str], find: FindTerms | None
 
 
 def _halved(
-    members: Members, text: str, sources: Sequence[list[int]]
+    members: Members, text: str, sources: Sequence[list[int]], most: int
 ) -> Iterator[tuple[str, Sequence[list[int]]]]:
     """Yield the text and its subwords in parts that fit. An empty text has none."""
-    if max(map(len, sources)) <= MAX_SOURCE_TOKENS:
+    if max(map(len, sources)) <= most:
         if sources[0]:
             yield text, sources
         return
@@ -59,7 +54,8 @@ def _halved(
     breaks = (text.find(mark, third, 2 * third) for mark in (". ", "。", " "))
     cut = next((place + 1 for place in breaks if place >= 0), len(text) // 2)
     for half in (text[:cut], text[cut:]):
-        yield from _halved(members, half, [own.encode_sources([half])[0] for own in members])
+        subwords = [own.encode_sources([half])[0] for own in members]
+        yield from _halved(members, half, subwords, most)
 
 
 class _Hinter:
@@ -79,4 +75,5 @@ class _Hinter:
                 if texts[start : start + len(wanted)] == wanted:
                     hint, _ = self._speller.subwords_of(term.hint)
                     hints.setdefault(start + len(wanted) - 1, hint)
-        return with_hints(words, hints)
+        hinted, longest = with_hints(words, hints), self._member.model.network.longest
+        return source if longest and len(hinted) > longest else hinted

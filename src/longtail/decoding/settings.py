@@ -21,4 +21,5 @@ GREEDY = Search(beam=1, length_penalty=0)
 PAPER_SEARCH = {
     "transformer": Search(beam=4, length_penalty=0.6),
     "cgru": Search(beam=6, length_penalty=1.0),
+    "pretrained": Search(beam=4, length_penalty=1.0),  # the penalty is transformers' default
 }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtail.lexicon.terms import Rendering, Term
-from longtail.subwords.vocabulary import EOS, UNK, WORD_START, Vocabulary
+from longtail.subwords.vocabulary import EOS, UNK, Vocabulary
 from longtail.text.processor import TextProcessor
 from longtail.text.reversible.marks import CASE_MARKS, SPACING_MARKS
 
@@ -39,7 +39,8 @@ class Speller:
     @cached_property
     def ends_word(self) -> NDArray[np.bool_]:
         """For each subword, whether it shows that the word before it has ended."""
-        ends = np.array([piece[0] in WORD_START + _MARKS for piece in self._vocabulary.pieces])
+        ends = np.array([piece[0] in _MARKS for piece in self._vocabulary.pieces])
+        ends |= np.array(self._vocabulary.breaks_words)
         ends[EOS] = True
         return ends
 
@@ -65,12 +66,13 @@ class Speller:
         while len(rest) > 1:
             if found := next((own for own in waiting if self._starts(rest, own.subwords)), None):
                 waiting.remove(found)
-                pieces += [self._vocabulary.decode(plain), f"Qzx{len(texts)}xzq"]
+                pieces += [self._vocabulary.decode_after_a_word(plain), f" Qzx{len(texts)}xzq"]
                 texts.append(found.rendering.text)
                 rest, plain = rest[len(found.subwords) :], []
             elif (subword := rest.pop(0)) != UNK:  # which is left of a spelling that was given up
                 plain.append(subword)
-        line = self._text.restore(" ".join([*pieces, self._vocabulary.decode(plain)]))
+        pieces.append(self._vocabulary.decode_after_a_word(plain))
+        line = self._text.restore("".join(pieces).removeprefix(" "))
         return _STAND_IN.sub(lambda stand_in: texts[int(stand_in[1])], line)
 
     def _starts(self, subwords: list[int], start: list[int]) -> bool:

@@ -16,6 +16,7 @@ from longtail.models.folder import TranslationModel
 from longtail.models.hardware import autocast, choose_dtype
 from longtail.models.layers import frozen_weights
 from longtail.models.model import Model
+from longtail.subwords.vocabulary import PAD
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def translate_encoded(
     model: TranslationModel, sources: Sequence[Sequence[int]], search: Search
 ) -> dict[str, list[str]]:
     """Return each decoder's translations of source ids, as raw lines."""
-    parts, owners = split_long_sources(sources)
+    parts, owners = split_long_sources(sources, model.network.longest)
     translations = {}
     for name, outputs in search_all(model.network, parts, model.length_ratios, search).items():
         joined: list[list[int]] = [[] for _ in sources]
@@ -45,17 +46,40 @@ def translate_encoded(
     return translations
 
 
-def split_long_sources(sources: Sequence[Sequence[int]]) -> tuple[list[Sequence[int]], list[int]]:
-    """Return the parts to translate, and the line of each. An empty source has no parts."""
-    parts, owners = [], []
+def split_long_sources(
+    sources: Sequence[Sequence[int]], longest: int | None = None
+) -> tuple[list[Sequence[int]], list[int]]:
+    """Return the parts to translate, and the line of each. An empty source has no parts.
+
+    `longest` is the model's own limit, if it has one.
+    """
+    parts, owners, most = [], [], min(longest or MAX_SOURCE_TOKENS, MAX_SOURCE_TOKENS)
+    warn_of_long_sources(sources, most)
     for line, source in enumerate(sources):
-        if len(source) > MAX_SOURCE_TOKENS:
-            message = "line %d has %d subwords; translating it in parts of %d"
-            log.warning(message, line + 1, len(source), MAX_SOURCE_TOKENS)
-        for start in range(0, len(source), MAX_SOURCE_TOKENS):
-            parts.append(source[start : start + MAX_SOURCE_TOKENS])
+        for start in range(0, len(source), most):
+            parts.append(source[start : start + most])
             owners.append(line)
     return parts, owners
+
+
+def warn_of_long_sources(sources: Sequence[Sequence[int]], most: int) -> None:
+    long = {line: len(source) for line, source in enumerate(sources, 1) if len(source) > most}
+    for line, length in long.items():
+        log.warning("line %d has %d subwords; translating it in parts of %d", line, length, most)
+    if long:
+        message = "warning: %d of %d lines have over %d subwords, and are translated in parts"
+        log.warning(message, len(long), len(sources), most)
+
+
+def warn_of_cut_outputs(found: Sequence[Hypothesis], longest: int | None) -> None:
+    if longest and (cut := sum(len(own.tokens) >= longest for own in found)):
+        message = "warning: %d of %d translations were cut at the model's limit of %d subwords"
+        log.warning(message, cut, len(found), longest)
+
+
+def within(limits: torch.Tensor, longest: int | None) -> torch.Tensor:
+    """Lower the limits of a search, which count EOS, to what the model can write."""
+    return limits.clamp(max=longest + 1) if longest else limits
 
 
 def length_limits(source_mask: torch.Tensor, length_ratio: float) -> torch.Tensor:
@@ -79,12 +103,14 @@ def search_all(
     def search_batch(source: torch.Tensor) -> list[tuple[Hypothesis, ...]]:
         memory, by_decoder = network.encoder(source), []
         for name, decoder in network.decoders.items():
-            limits = length_limits(memory.mask, length_ratios[name])
+            limits = within(length_limits(source != PAD, length_ratios[name]), network.longest)
             by_decoder.append(beam_search(decoder, memory, limits, search))
         return list(zip(*by_decoder, strict=True))
 
     with searching(network.device, search.precision):
-        found = in_batches(search_batch, sources, search.beam, network.device)
+        weight = search.beam * network.search_weight
+        found = in_batches(search_batch, sources, weight, network.device)
+    warn_of_cut_outputs([best for own in found for best in own], network.longest)
     return {name: [own[i].tokens for own in found] for i, name in enumerate(network.decoders)}
 
 

@@ -14,7 +14,7 @@ from safetensors.torch import save
 from longtail.errors import LongtailError
 from longtail.models.files import CARD_FILE, WEIGHTS_FILE, ModelCard, read_card
 from longtail.models.model import Model
-from longtail.models.settings import Architecture
+from longtail.models.settings import Architecture, PretrainedSettings
 from longtail.stored import flush_to_disk
 from longtail.subwords.vocabulary import Vocabulary
 from longtail.text.processor import TextProcessor
@@ -93,6 +93,10 @@ def build_network(
     settings: Architecture, source: Vocabulary, targets: Mapping[str, Vocabulary]
 ) -> Model:
     """Return an untrained network with a decoder for each target vocabulary."""
+    if isinstance(settings, PretrainedSettings):
+        from longtail.pretrained.network import PretrainedModel  # an optional extra
+
+        return PretrainedModel(settings, source, targets)
     joint = [name for name, target in targets.items() if target.serialised == source.serialised]
     return Model(settings, len(source), {name: len(v) for name, v in targets.items()}, joint)
 

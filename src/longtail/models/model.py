@@ -7,16 +7,20 @@ from torch import nn
 
 from longtail.models.cgru import BiGruEncoder, CgruDecoder
 from longtail.models.interface import Decoder, Encoder
-from longtail.models.settings import Architecture, TransformerSettings
+from longtail.models.settings import Architecture, CgruSettings, TransformerSettings
 from longtail.models.transformer import TransformerDecoder, TransformerEncoder
 
 
 class Model(nn.Module):
     """An encoder with its decoders. A baseline has one, and BMTL (its Eq. 1) has several."""
 
+    settings: Architecture
+    longest: int | None = None  # the most subwords that it can read or write, without EOS
+    search_weight = 1  # how much memory a hypothesis takes, against one of our own architectures
+
     def __init__(
         self,
-        settings: Architecture,
+        settings: TransformerSettings | CgruSettings,
         source_size: int,
         target_sizes: Mapping[str, int],
         joint: Collection[str] = (),

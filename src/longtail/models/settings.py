@@ -52,7 +52,19 @@ class CgruSettings(Settings):
     tie_embeddings: Tying = "output"
 
 
-Architecture = Annotated[TransformerSettings | CgruSettings, Field(discriminator="architecture")]
+class PretrainedSettings(Settings):
+    """A model from Hugging Face. Its sizes are in its own config, which its vocabulary holds."""
+
+    architecture: Literal["pretrained"]
+    dropout: Fraction | None = None  # unset, it is the model's own
+
+
+PRETRAINED_DECODER = "pretrained"  # the name of its one decoder
+
+OwnArchitecture = Annotated[TransformerSettings | CgruSettings, Field(discriminator="architecture")]
+Architecture = Annotated[
+    TransformerSettings | CgruSettings | PretrainedSettings, Field(discriminator="architecture")
+]
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]

@@ -8,7 +8,7 @@ from longtail.corpus.parts import Remote
 from longtail.errors import LongtailError
 from longtail.lines import outer_file
 from longtail.running.tasks import Task
-from longtail.study.jobs import CorpusJob, DownloadJob
+from longtail.study.jobs import CorpusJob, DownloadJob, FetchJob
 from longtail.study.options import RunOptions
 
 _ADDRESSES_AT_ONCE = 8
@@ -18,6 +18,7 @@ def check_inputs(tasks: Iterable[Task], options: RunOptions) -> None:
     """Raise one error that lists all that these tasks would fail to find."""
     tasks = list(tasks)
     faults = [*_missing_files(tasks), *_dead_addresses(tasks, options.local_copies)]
+    faults += _unavailable_models(tasks)
     if faults:
         raise LongtailError("\n".join(dict.fromkeys(faults)))
 
@@ -46,3 +47,14 @@ def _dead_addresses(tasks: list[Task], local_copies: Path | None) -> Iterator[st
 
         with ThreadPoolExecutor(_ADDRESSES_AT_ONCE) as threads:
             yield from filter(None, threads.map(fault_of_address, remotes))
+
+
+def _unavailable_models(tasks: list[Task]) -> Iterator[str]:
+    for task in tasks:
+        if isinstance(task.job, FetchJob) and not task.output.exists():
+            from longtail.pretrained.hub import resolve  # an optional extra
+
+            try:
+                resolve(task.job.wanted.name, task.job.wanted.revision)
+            except LongtailError as error:
+                yield str(error)

@@ -184,6 +184,8 @@ def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
     layout = plan.layout
     for place in plan.downloads:
         yield "download", (place,), plan.study.downloads / place
+    for place in plan.hub_models:
+        yield "fetch", (place,), layout.hub_model(place)
     for corpus, experiment in plan.experiments.items():
         yield "corpus", (corpus,), layout.corpus(corpus)
         for side in SIDES:
@@ -191,6 +193,8 @@ def _steps(plan: Plan) -> Iterator[tuple[str, tuple[str | int, ...], Path]]:
             yield "words", (corpus, side), layout.word_counts(corpus, side)
         for name in experiment.vocabularies:
             yield "subwords", (corpus, name), layout.subwords(corpus, name)
+        for name in experiment.pretrained:
+            yield "convert", (corpus, name), layout.converted(corpus, name)
         for name in experiment.datasets:
             yield "encode", (corpus, name), layout.dataset(corpus, name)
         for name in experiment.lexicons:

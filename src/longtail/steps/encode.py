@@ -42,13 +42,23 @@ def run(job: EncodeJob, output: Path, resources: Resources) -> None:
             for place, folder in places[side].items():
                 (vocabulary := Vocabulary.load(folder)).save(place)
                 encoded = EncodedText.encode(read_lines(words), vocabulary, resources.threads)
-                encoded.save(place, f"{name}.{side}")
+                _within_limit(encoded, vocabulary, f"{name} {side}s").save(place, f"{name}.{side}")
     words.unlink()
+
+
+def _within_limit(text: EncodedText, vocabulary: Vocabulary, what: str) -> EncodedText:
+    longest = vocabulary.longest
+    if not (longest and (too_long := int((text.lengths > longest + 1).sum()))):
+        return text
+    message = "warning: %d of the %d %s were cut to the model's limit of %d subwords"
+    log.warning(message, too_long, len(text), what, longest)
+    return text.cut_to(longest)
 
 
 def _processor(job: EncodeJob, side: Side) -> TextProcessor:
     processor, language = TextProcessor.load(job.texts[side]), job.languages[SIDES.index(side)]
-    if not same_language(processor.language, language) or processor.casing != job.casing:
+    has_other_casing = processor.casing != job.casing and processor.tokeniser != "raw"
+    if not same_language(processor.language, language) or has_other_casing:
         log.warning(
             "warning: %s prepares text as %s with 'casing: %s', and the corpus is %s with '%s'",
             *(job.texts[side], processor.language, processor.casing, language, job.casing),

@@ -74,7 +74,7 @@ def _seconds_per_validation(assembly: Assembly) -> float:
     """Time the loss and a greedy search on a sample of the dev set."""
     model, trainer, dev = assembly.model, assembly.trainer, assembly.dev
     rows = np.arange(0, len(dev.source), max(1, len(dev.source) // _DEV_SENTENCES))
-    sources, _ = split_long_sources(dev.source.sentences(rows))
+    sources, _ = split_long_sources(dev.source.sentences(rows), model.network.longest)
     # An untrained model goes on to its length limit, so that is set near the true length.
     ratios = {name: ratio / 2 for name, ratio in model.length_ratios.items()}
 

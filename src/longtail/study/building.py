@@ -13,6 +13,7 @@ from longtail.methods.decoding import Decoding
 from longtail.methods.naming import NamedMethod
 from longtail.methods.objective import Objective
 from longtail.methods.objectives._frequency import FrequencyWeights
+from longtail.models.settings import PretrainedSettings
 from longtail.study import forms, recipes
 from longtail.study.experiment import (
     Combination,
@@ -27,6 +28,7 @@ from longtail.study.experiment import (
 from longtail.study.faults import at
 from longtail.study.grids import Point
 from longtail.study.lookups import Lookups
+from longtail.study.pretrained import Pretrained
 from longtail.study.recipes import overlay
 from longtail.study.sources import Sources, names_in
 from longtail.subwords.settings import Bpe
@@ -64,6 +66,7 @@ class Builder:
             forms.FromNothing: self._from_nothing,
             forms.FineTuned: self._fine_tuned,
             forms.Searched: self._searched,
+            forms.AsPublished: self._as_published,
             forms.Combined: self._combined,
             forms.Outside: self._outside,
         }
@@ -81,6 +84,8 @@ class Builder:
             "search": dict(PAPER_SEARCH["cgru" if is_cgru else "transformer"]),
         }
         system = forms.FromNothing.model_validate(self._over(defaults))
+        if isinstance(system.model, PretrainedSettings):
+            raise ValueError("to start from a pretrained model, name it with the key 'pretrained'")
         bpe = system.bpe
         source = Bpe.of("source", bpe.source or bpe.size, bpe.unit, bpe.joint)
         targets = [
@@ -95,9 +100,13 @@ class Builder:
         inherited = next(iter(searches.values()))
         origin = inherited.members[0]
         parent = self._experiment.models[origin.model] if origin.model else None
-        architecture = (
-            parent.architecture if parent else self._sources.card(self._keys["from"]).architecture
-        )
+        folder = None
+        if parent:
+            architecture = parent.architecture
+        else:
+            assert isinstance(origin.source, StoredVocabulary)
+            folder = origin.source.folder
+            architecture = self._sources.card(folder).architecture
         training = dict(parent.training) if parent else recipes.ADAPTIVE_TRAINING
         defaults = self._inherited(inherited) | {
             "model": dict(architecture),
@@ -115,7 +124,7 @@ class Builder:
 
         targets = {row: search.members[0].target for row, search in searches.items()}
         model = self._planned_model(system, origin.source, targets)
-        model = replace(model, start=origin.model, start_folder=None if parent else system.origin)
+        model = replace(model, start=origin.model, start_folder=folder)
         from_best = origin.checkpoint == "best"
         if parent and from_best != (model.checkpoint == "best"):
             model = replace(model, start_checkpoint="best" if from_best else "last")
@@ -194,6 +203,23 @@ class Builder:
         system = forms.Searched.model_validate(self._over(defaults))
         if system.checkpoint:
             members = [replace(member, checkpoint=system.checkpoint) for member in members]
+        return self._add_search(members, system)
+
+    def _as_published(self) -> Outputs:
+        defaults = {"search": dict(PAPER_SEARCH["pretrained"])}
+        system = forms.AsPublished.model_validate(self._over(defaults))
+        model = Pretrained(**{key: getattr(system, key) for key in Pretrained.model_fields})
+        known = self._experiment.pretrained
+        name = next((name for name, own in known.items() if own == model), self._model_name)
+        known[name] = model
+        with at("pretrained"):
+            folder = self._lookups.converted_folder(self._experiment.name, name, model)
+        [search] = self._sources.each_search(str(folder))
+        return self._add_search(list(search.members), system)
+
+    def _add_search(
+        self, members: list[Member], system: forms.Searched | forms.AsPublished
+    ) -> Outputs:
         first, decoding = members[0], self._decoding(system.decoding)
         if decoding and not first.model:  # a way of decoding may look at the training data
             members[0] = replace(first, dataset=self._dataset(first.source, [first.target], None))

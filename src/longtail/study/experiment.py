@@ -7,6 +7,7 @@ from longtail.corpus.parts import Download, Part
 from longtail.decoding.settings import Search
 from longtail.methods.naming import NamedMethod
 from longtail.models.settings import Architecture
+from longtail.study.pretrained import Pretrained
 from longtail.study.schema import Adaptive, Bmtl, Checkpoint, StudyCorpus
 from longtail.subwords.settings import Bpe
 from longtail.training.settings import Loss, Selection, Training, Weighting
@@ -126,6 +127,7 @@ class Experiment:
     searches: dict[str, PlannedSearch] = field(default_factory=dict)
     outside: dict[str, str] = field(default_factory=dict)  # the pattern of each one's files
     datasets: dict[str, Dataset] = field(default_factory=dict)
+    pretrained: dict[str, Pretrained] = field(default_factory=dict)  # by its first system
     metrics: dict[str, NamedMethod] = field(default_factory=dict)  # besides the standard three
     listed_metrics: list[str] = field(default_factory=list)  # as the study's `metrics` has them
     own_systems: list[str] = field(default_factory=list)  # those that no preset made

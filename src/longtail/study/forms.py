@@ -14,6 +14,7 @@ from longtail.decoding.settings import Search
 from longtail.models.settings import Architecture
 from longtail.settings import Count, OneOrMore, Settings
 from longtail.study.faults import at
+from longtail.study.pretrained import Pretrained
 from longtail.study.schema import Checkpoint, Seeds, SubwordSize
 from longtail.training.settings import Selection, Training
 
@@ -76,6 +77,13 @@ class Searched(_Searching):
     models: OneOrMore[str]
 
 
+class AsPublished(Pretrained, AnySystem):
+    """A model from Hugging Face, which translates as it is."""
+
+    search: Search
+    decoding: MethodKeys = None
+
+
 class Combined(AnySystem):
     """Any other keys are the settings of the combination."""
 
@@ -98,12 +106,17 @@ class Outside(AnySystem):
 _FORMS: dict[str, type[AnySystem]] = {
     "from": FineTuned,
     "models": Searched,
+    "pretrained": AsPublished,
     "combine": Combined,
     "translations": Outside,
 }
-_MISPLACED = {
+_MISPLACED: dict[tuple[type[AnySystem], str], str] = {
     (FromNothing, "train"): "'train' goes with 'from'; to start from nothing, add it as a corpus",
     (FineTuned, "bpe"): "takes no 'bpe', as it keeps the subwords of the model that it is 'from'",
+    **{
+        (AsPublished, key): f"'pretrained' takes no '{key}'; fine-tune it in a system 'from' this"
+        for key in ("training", "objective", "augmentation", "train", "model")
+    },
 }
 
 

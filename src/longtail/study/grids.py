@@ -16,6 +16,7 @@ _SEARCH_KEYS = ("search", "decoding", "checkpoint")
 _NEVER_A_GRID = (
     *("like", "against", "seeds", "metric", "choose"),
     *("from", "train", "models", "combine", "translations", "loss_weights", "bpe.decoders"),
+    *("pretrained", "revision", "allow_pickle", "prefix", "source_code", "target_code"),
 )
 
 # Given the section that holds a method, and its name, returns the settings of it that are lists.

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 RESULTS = Path("results")
+CONVERTED_MODEL = "model"  # the model folder inside that of `Layout.converted`
 Seed = int | str
 
 
@@ -37,6 +38,12 @@ class Layout:
 
     def dataset(self, corpus: str, name: str) -> Path:
         return self.root / "corpora" / corpus / "encoded" / name
+
+    def hub_model(self, place: str) -> Path:
+        return self.root / "hub" / place
+
+    def converted(self, corpus: str, name: str) -> Path:
+        return self.root / "corpora" / corpus / "pretrained" / name
 
     def lexicon(self, corpus: str, name: str) -> Path:
         return self.root / "corpora" / corpus / "lexicons" / name

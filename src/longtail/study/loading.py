@@ -84,7 +84,7 @@ def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
 
 def _describe(error: ErrorDetails, trees: Mapping[Path, yaml.Node]) -> str:
     # pydantic puts the chosen member of a union among the keys.
-    members = {"transformer", "cgru"} if "model" in error["loc"] else set()
+    members = {"transformer", "cgru", "pretrained"} if "model" in error["loc"] else set()
     keys = [key for key in error["loc"] if key not in members and str(key)[:1] not in "<["]
     if error["type"] == "unknown_key":
         keys.append(error["ctx"]["key"])

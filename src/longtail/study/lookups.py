@@ -16,8 +16,10 @@ from longtail.errors import LongtailError
 from longtail.methods.method import Method
 from longtail.methods.naming import Kind, NamedMethod, find_class, is_built_in
 from longtail.models.files import ModelCard, read_card
+from longtail.models.settings import PRETRAINED_DECODER, PretrainedSettings
 from longtail.study.choosing import Choice
-from longtail.study.layout import Layout
+from longtail.study.layout import CONVERTED_MODEL, RESULTS, Layout
+from longtail.study.pretrained import Pretrained
 
 
 class Answers(BaseModel):
@@ -33,6 +35,7 @@ class Lookups:
         """With `stored` answers, nothing is read from disk."""
         self._layout, self._reads_disk = layout, stored is None
         self.answers = stored or Answers()
+        self._planned: dict[Path, ModelCard] = {}  # the model folders that do not exist yet
 
     def winner(self, corpus: str, system: str, candidates: Sequence[str]) -> str:
         """Return the candidate that won on dev. Until one has, the first stands in for it."""
@@ -46,9 +49,22 @@ class Lookups:
         return path.is_dir() if self._reads_disk else str(path) in self.answers.cards
 
     def card(self, folder: Path) -> ModelCard:
+        if folder in self._planned:
+            return self._planned[folder]
         if self._reads_disk:
             self.answers.cards[str(folder)] = read_card(folder)
         return self.answers.cards[str(folder)]
+
+    def converted_folder(self, corpus: str, name: str, model: Pretrained) -> Path:
+        """Check a pretrained model, and return the model folder that a run will make of it."""
+        if self._reads_disk:
+            model.check()
+        folder = (self._layout or Layout(RESULTS)).converted(corpus, name) / CONVERTED_MODEL
+        self._planned[folder] = ModelCard(
+            architecture=PretrainedSettings(architecture="pretrained"),
+            length_ratios={PRETRAINED_DECODER: 1.0},  # planning needs only the decoder's name
+        )
+        return folder
 
     def list_settings(self, kind: type[Method], use: str) -> list[str]:
         """Return those settings of a method for which a list is a value, and not a grid."""

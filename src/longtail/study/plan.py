@@ -10,6 +10,7 @@ from longtail.study.layout import RESULTS, Layout
 from longtail.study.lookups import Answers, Lookups
 from longtail.study.planning import add_systems
 from longtail.study.presets import all_systems, ranking_vocabulary
+from longtail.study.pretrained import HubModel
 from longtail.study.schema import Study
 
 
@@ -32,6 +33,12 @@ class Plan:
     def downloads(self) -> dict[str, Download]:
         """Everything to download, by its place in the downloads folder."""
         return {str(d.cached): d for e in self.experiments.values() for d in e.downloads}
+
+    @property
+    def hub_models(self) -> dict[str, HubModel]:
+        """The pretrained models to download, by the names of their folders."""
+        models = (own for e in self.experiments.values() for own in e.pretrained.values())
+        return {own.on_hub.place: own.on_hub for own in models if not own.folder}
 
     @property
     def trainings(self) -> list[tuple[str, str, int]]:

@@ -20,7 +20,7 @@ from longtail.corpus.settings import Corpus
 from longtail.decoding.settings import PAPER_SEARCH
 from longtail.evaluation.settings import BleuMetric
 from longtail.languages import names_pair
-from longtail.models.settings import Architecture, Tying
+from longtail.models.settings import OwnArchitecture, Tying
 from longtail.settings import Count, Fraction, Name, OneOrMore, Settings, check_name
 from longtail.study import recipes
 from longtail.study.options import RunOptions
@@ -100,7 +100,7 @@ class Adaptive(_Section):
     """Token-level adaptive training: a baseline, and the systems that are compared with it."""
 
     bpe: SubwordSize = SubwordSize()
-    model: Annotated[Architecture, recipe({"architecture": "transformer"})] = from_recipe()
+    model: Annotated[OwnArchitecture, recipe({"architecture": "transformer"})] = from_recipe()
     training: Annotated[Training, recipe(recipes.ADAPTIVE_TRAINING)] = from_recipe()
     fine_tuning: Training = from_recipe()
     systems: Annotated[dict[SystemName, SystemOptions], BeforeValidator(names_as_keys)] = Field(
@@ -176,7 +176,7 @@ class Bmtl(_Section):
     variants: dict[Name, Variant] = Field(min_length=1)
     unit: SizeUnit = "pieces"
     joint: bool = False
-    model: Annotated[Architecture, recipe({"architecture": "cgru"})] = from_recipe()
+    model: Annotated[OwnArchitecture, recipe({"architecture": "cgru"})] = from_recipe()
     baseline_tie_embeddings: Tying | None = None  # if not the same as the model's
     training: Annotated[Training, recipe(recipes.BMTL_TRAINING)] = from_recipe()
     weighted: WeightedBmtl | None = None

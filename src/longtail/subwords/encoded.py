@@ -58,6 +58,10 @@ class EncodedText:
         """The number of tokens in each sentence, with its EOS."""
         return np.diff(self.offsets)
 
+    def cut_to(self, longest: int) -> Self:
+        """Return the text with at most `longest` ids in each sentence, besides its EOS."""
+        return self.from_ids(sentence[:longest] for sentence in self)
+
     def counts(self, vocabulary_size: int = 0) -> Indices:
         """Return how often each id occurs. EOS and the other special tokens count as unseen."""
         counts = np.zeros(max(vocabulary_size, self.tokens.max(initial=0) + 1), np.int64)

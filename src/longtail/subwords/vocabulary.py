@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import sentencepiece
 
@@ -14,6 +14,7 @@ from longtail.subwords.settings import SizeUnit
 PAD, UNK, BOS, EOS = range(4)
 SPECIAL_TOKENS = 4
 VOCABULARY_FILE = "bpe.model"
+PRETRAINED_FILE = "pretrained.zip"  # which a pretrained model has in its place
 
 WORD_START = "▁"
 _LARGEST_SIZE = 200_000
@@ -23,6 +24,8 @@ _NEVER_PIECES = {"\0", "▅"}  # sentencepiece keeps these characters for itself
 
 class Vocabulary:
     """A sentencepiece model, which turns prepared text into token ids and back."""
+
+    longest: int | None = None  # the most subwords that its model takes in a sentence, without EOS
 
     def __init__(self, serialised: bytes) -> None:
         self.serialised = serialised
@@ -41,19 +44,37 @@ class Vocabulary:
         """The ids of the characters and merges, as against special tokens and bytes."""
         return [own for own in range(SPECIAL_TOKENS, len(self)) if not self._model.is_byte(own)]
 
+    @property
+    def breaks_words(self) -> list[bool]:
+        """For each token, whether it is no part of the word before it."""
+        return [piece.startswith(WORD_START) for piece in self.pieces]
+
     def encode(self, lines: Sequence[str], threads: int = 1) -> list[list[int]]:
         return list(self._model.encode(list(lines), num_threads=threads))
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._model.decode(list(ids)))
 
+    def decode_after_a_word(self, ids: Sequence[int]) -> str:
+        """Return the text of these tokens with any space that stands before them."""
+        return f" {self.decode(ids)}"
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / VOCABULARY_FILE).write_bytes(self.serialised)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls((folder / VOCABULARY_FILE).read_bytes())
+    def load(cls, folder: Path) -> "Vocabulary":
+        path = vocabulary_file(folder)
+        if path.name == PRETRAINED_FILE:
+            from longtail.pretrained.vocabulary import PretrainedVocabulary  # an optional extra
+
+            return PretrainedVocabulary(path.read_bytes())
+        return cls(path.read_bytes())
+
+
+def vocabulary_file(folder: Path) -> Path:
+    return folder / (PRETRAINED_FILE if (folder / PRETRAINED_FILE).exists() else VOCABULARY_FILE)
 
 
 def learn_bpe(lines: Iterable[str], size: int, unit: SizeUnit) -> Vocabulary:

@@ -15,8 +15,9 @@ SETTINGS_FILE = "text.json"
 TRUECASER_FILE = "truecaser.txt"
 WORD_COUNTS_FILE = "word-counts.tsv"
 
-# "words" are those of words.py, which scores count and no model sees.
-Splitting = TokeniserName | Literal["words"]
+# "words" are those of words.py, which scores count and no model sees. "raw" text is left for
+# a pretrained model's own tokeniser.
+Splitting = TokeniserName | Literal["words", "raw"]
 
 
 class SetStatistics(BaseModel):

@@ -8,6 +8,7 @@ from longtail.corpus.settings import Casing
 from longtail.stored import Stored
 from longtail.text.folder import SETTINGS_FILE, TRUECASER_FILE, Splitting
 from longtail.text.moses import Moses
+from longtail.text.raw import Raw
 from longtail.text.reversible.steps import Reversible
 from longtail.text.tokeniser import Tokeniser
 from longtail.text.words import WordSplitter
@@ -36,6 +37,8 @@ class TextProcessor:
         self._steps: Moses | Reversible
         if tokeniser == "reversible":
             self._steps = Reversible(language)
+        elif tokeniser == "raw":
+            self._steps = Raw(language)
         elif tokeniser == "words":
             self._steps = Moses(language, WordSplitter(language))
         else:

@@ -15,7 +15,8 @@ STATE_KEYS = ("step", "exp_avg", "exp_avg_sq", "momentum")  # Adam's three, and 
 
 def hidden_matrices(model: Model) -> list[nn.Parameter]:
     """Return the weight matrices of the layers between the embeddings and the projections."""
-    tables = set(model.tables())
+    embeddings = (own.weight for own in model.modules() if isinstance(own, nn.Embedding))
+    tables = {*model.tables(), *embeddings}  # some models have embeddings of positions too
     return [
         parameter
         for parameter in model.parameters()

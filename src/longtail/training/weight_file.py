@@ -1,4 +1,4 @@
-"""Reading a file of token weights, however a script or a spreadsheet has saved it."""
+"""Reading a file of token weights or counts, however a script or a spreadsheet has saved it."""
 
 import csv
 import logging
@@ -18,8 +18,8 @@ _MOST_LINES = 2_000_000
 Splitter = Callable[[str], list[str]]
 
 
-def read_weight_file(path: Path) -> dict[str, float]:
-    """Return each token's weight. A line has its token first and its weight last."""
+def read_weight_file(path: Path, what: str = "weight") -> dict[str, float]:
+    """Return each token's number. A line has its token first, and last `what` the number is."""
     lines = {}
     for number, line in enumerate(read_lines(path), 1):
         if number > _MOST_LINES:
@@ -36,16 +36,16 @@ def read_weight_file(path: Path) -> dict[str, float]:
     for position, (number, line) in enumerate(lines.items()):
         if not (entry := _entry(split(line))):
             if weights or position >= _MOST_TITLE_LINES:
-                raise LongtailError(f"{path}, line {number}: expected a token, and last its weight")
+                raise LongtailError(f"{path}, line {number}: expected a token, and last its {what}")
             log.warning("warning: %s, line %d: taken for a title: %s", path, number, line[:60])
             continue
         token, weight = entry
         if not math.isfinite(weight) or weight < 0:
-            raise LongtailError(f"{path}, line {number}: a weight must be a number from 0 up")
+            raise LongtailError(f"{path}, line {number}: a {what} must be a number from 0 up")
         if weights.setdefault(token, weight) != weight:
-            raise LongtailError(f"{path}, line {number}: '{token}' has another weight further up")
+            raise LongtailError(f"{path}, line {number}: '{token}' has another {what} further up")
     if not weights:
-        raise LongtailError(f"{path}: no line has a token, and last its weight")
+        raise LongtailError(f"{path}: no line has a token, and last its {what}")
     return weights
 
 

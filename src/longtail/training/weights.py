@@ -66,15 +66,19 @@ def delta(counts: Indices, weights: Floats) -> float:
     return float(np.average(weights, weights=counts)) - 1
 
 
-def solve_temperature(counts: Indices, form: WeightForm, wanted: float) -> float:
-    """Return the largest T that gives the wanted delta.
+def solve_temperature(
+    counts: Indices, form: WeightForm, wanted: float, in_training: Indices | None = None
+) -> float:
+    """Return the largest T that gives the wanted delta, on the counts `in_training` if they differ.
 
     With the chi-square form a smaller T can give the same delta, but it favours common tokens.
     """
     from scipy.optimize import brentq
 
+    in_training = counts if in_training is None else in_training
+
     def excess(log_t: float) -> float:
-        return delta(counts, frequency_weights(counts, form, 10**log_t)) - wanted
+        return delta(in_training, frequency_weights(counts, form, 10**log_t)) - wanted
 
     # A grid over log10(T) finds where delta last falls through the wanted value.
     grid = np.linspace(-6, 4, 101)
@@ -97,15 +101,19 @@ class TokenWeights(BaseModel):
     weights: list[float]  # indexed by token id
 
     @classmethod
-    def of(cls, counts: Indices, weighting: Weighting) -> Self:
-        """Return the weights for these counts, solving for T if the settings give a delta."""
+    def of(cls, counts: Indices, weighting: Weighting, in_training: Indices | None = None) -> Self:
+        """Return the weights for these counts, solving for T if the settings give a delta.
+
+        Delta is always that of the training tokens, whose counts may be others.
+        """
+        in_training = counts if in_training is None else in_training
         temperature = weighting.temperature
         if weighting.delta:
-            temperature = solve_temperature(counts, weighting.form, weighting.delta)
+            temperature = solve_temperature(counts, weighting.form, weighting.delta, in_training)
         weights = frequency_weights(counts, weighting.form, temperature)
         summary = WeightSummary(
             temperature=temperature,
-            delta=delta(counts, weights),
+            delta=delta(in_training, weights),
             smallest=weights[counts > 0].min(),
             largest=weights[counts > 0].max(),
         )

@@ -21,6 +21,7 @@ set-resources:
   text: {mem_mb: 8000, runtime: 240}
   words: {mem_mb: 8000, runtime: 240}
   subwords: {mem_mb: 8000, runtime: 120}
+  convert: {mem_mb: 16000, runtime: 60}
   encode: {mem_mb: 8000, runtime: 480}
   lexicon: {mem_mb: 8000, runtime: 120}
   train: {runtime: 1440} # and 16000 MB for each GPU, unless you set mem_mb here

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from longtail.corpus.parts import UserPath
 from longtail.methods.objective import Objective
 from longtail.settings import Fraction
 from longtail.training.settings import Loss, WeightForm, Weighting
@@ -24,6 +25,8 @@ class FrequencyWeights(Objective):
     temperature: PositiveFloat | None = Field(None, alias="T")
     delta: PositiveFloat | None = None  # T is solved from this, if it is given
     weight_dropout: Fraction = 0.0  # the chance that a position's weight falls back to 1
+    # A file of counts, to take the place of those of the training targets.
+    counts: UserPath | None = Field(None, exclude_if=lambda path: path is None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -46,6 +49,10 @@ class FrequencyWeights(Objective):
         return Loss(weight_dropout=self.weight_dropout)
 
     def _solve(self, corpus: TrainingCorpus) -> TokenWeights:
-        from longtail.training.weights import TokenWeights  # planning a study needs no NumPy
+        # Planning a study needs no NumPy.
+        from longtail.training.count_file import read_counts
+        from longtail.training.weights import TokenWeights
 
-        return TokenWeights.of(corpus.target.counts(corpus.vocabulary_size), self.weighting)
+        in_training = corpus.target.counts(corpus.vocabulary_size)
+        counts = read_counts(self.counts, corpus.vocabulary) if self.counts else in_training
+        return TokenWeights.of(counts, self.weighting, in_training)

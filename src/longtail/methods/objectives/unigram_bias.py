@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from longtail.errors import LongtailError
 from longtail.methods.objective import Objective
 from longtail.models.interface import Decoder
 from longtail.training.corpus import TrainingCorpus
@@ -13,4 +14,6 @@ class UnigramBias(Objective):
     MODEL: ClassVar[dict[str, Any]] = {"output_bias": True}
 
     def initialise(self, decoder: Decoder, corpus: TrainingCorpus) -> None:
+        if not decoder.projection.bias.requires_grad:
+            raise LongtailError("unigram-bias needs an output bias to train, and this has none")
         decoder.projection.bias.copy_(corpus.log_frequencies)

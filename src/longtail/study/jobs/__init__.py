@@ -14,6 +14,7 @@ from longtail.study.jobs.preparation import (
     TextJob,
     WordsJob,
 )
+from longtail.study.jobs.pretrained import ConvertJob, FetchJob
 from longtail.study.jobs.scoring import ChooseJob, MeasureJob
 from longtail.study.jobs.training import TrainJob, WeightsJob
 from longtail.study.jobs.translation import CombineJob, LanguageModelJob, OutsideJob, TranslateJob
@@ -25,6 +26,8 @@ JOBS: dict[str, type[Job]] = {
     "text": TextJob,
     "words": WordsJob,
     "subwords": SubwordsJob,
+    "fetch": FetchJob,
+    "convert": ConvertJob,
     "encode": EncodeJob,
     "lexicon": LexiconJob,
     "weights": WeightsJob,
@@ -41,9 +44,11 @@ __all__ = [
     "JOBS",
     "ChooseJob",
     "CombineJob",
+    "ConvertJob",
     "CorpusJob",
     "DownloadJob",
     "EncodeJob",
+    "FetchJob",
     "Job",
     "LanguageModelJob",
     "LexiconJob",

@@ -21,7 +21,7 @@ from longtail.study.jobs.job import (
 )
 from longtail.study.plan import Plan
 from longtail.subwords.settings import Bpe
-from longtail.subwords.vocabulary import VOCABULARY_FILE
+from longtail.subwords.vocabulary import vocabulary_file
 from longtail.text.folder import WORD_COUNTS_FILE, Splitting, prepared_text, processor_files
 
 
@@ -178,9 +178,7 @@ class EncodeJob(Job):
         return {
             "corpus": [raw_text(self.corpus, name, side) for name in names for side in SIDES],
             "casing": files_in(casing),
-            "vocabularies": [
-                own / VOCABULARY_FILE for own in (self.source, *self.targets.values())
-            ],
+            "vocabularies": [vocabulary_file(own) for own in (self.source, *self.targets.values())],
         } | {f"file {path}": [path] for path in self._files}
 
     @property

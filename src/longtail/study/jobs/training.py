@@ -17,7 +17,7 @@ from longtail.study.jobs.job import Job, Reads, choices_for
 from longtail.study.jobs.lexicon import lexicon_file
 from longtail.study.layout import Seed, fill_in
 from longtail.study.plan import Plan
-from longtail.subwords.vocabulary import VOCABULARY_FILE
+from longtail.subwords.vocabulary import vocabulary_file
 from longtail.text.folder import processor_files
 from longtail.training.settings import Loss, Selection, Training, Weighting
 
@@ -57,7 +57,7 @@ class WeightsJob(Job):
         sources = encoded_files("train.source", filter(None, [self.source]))
         return {
             "training data": [*sources, *encoded_files("train.target", self.targets.values())],
-            "vocabularies": [folder / VOCABULARY_FILE for folder in self.inputs],
+            "vocabularies": [vocabulary_file(folder) for folder in self.inputs],
         } | (self.objective.reads(Objective) if self.objective else {})
 
     @property
@@ -150,7 +150,7 @@ class TrainJob(Job):
         reads = {
             "training data": pairs("train"),
             "dev data": [*pairs("dev"), *reference_files(self.corpus, "dev")],
-            "vocabularies": [folder / VOCABULARY_FILE for folder in vocabularies],
+            "vocabularies": [vocabulary_file(folder) for folder in vocabularies],
             "casing": [path for folder in self.texts.values() for path in processor_files(folder)],
         }
         if self.start:

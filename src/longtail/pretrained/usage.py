@@ -1,0 +1,104 @@
+"""How a pretrained model is used for one language pair: what stands around each sentence."""
+
+from typing import Any, NamedTuple
+
+from longtail.errors import LongtailError
+from longtail.pretrained.language_codes import choose_code, codes_of, marian_codes_of
+from longtail.stored import Stored
+
+_NO_LIMIT = 1_000_000  # tokenisers give a huge number for it
+
+
+class Request(NamedTuple):
+    """What a study says about it."""
+
+    languages: tuple[str, str]
+    prefix: str = ""
+    source_code: str | None = None
+    target_code: str | None = None
+
+
+class Usage(Stored):
+    """All ids here are the pretrained model's own."""
+
+    commit: str | None  # on the hub, if it came from there
+    prefix: str
+    codes: tuple[str, str] | None  # the tokeniser's `src_lang` and `tgt_lang`
+    before_source: list[int]  # the language token and the prefix
+    after_source: list[int]  # what follows the end of the sentence: mBART-25's language token
+    before_target: list[int]  # the decoder's start token, and any that are forced after it
+    longest: int | None  # the most subwords that a sentence can have besides these and its end
+    sizes: tuple[int, int]  # of the source's and the target's embeddings
+    shares_embedding: bool  # between the encoder and the decoder
+    ties_projection: bool  # to the decoder's embedding
+
+
+def find_usage(model: Any, tokeniser: Any, request: Request, commit: str | None) -> Usage:
+    """Work it out from how the model's own tokeniser frames a sentence."""
+    codes, prefix = _set_languages(tokeniser, request)
+    before_source, after_source = _frame(tokeniser, "text")
+    before_source += tokeniser(prefix.strip(), add_special_tokens=False).input_ids if prefix else []
+    before_target = _decoder_start(model, *_frame(tokeniser, "text_target"))
+
+    config = model.config
+    limits = [getattr(config, key, None) for key in ("max_position_embeddings", "n_positions")]
+    limit = min(own for own in (*limits, tokeniser.model_max_length, _NO_LIMIT) if own)
+    framing = max(len(before_source) + len(after_source) + 1, len(before_target))
+    if limit <= framing:
+        raise LongtailError(f"the prefix fills all of the model's {limit:,} positions")
+
+    source, target = (own.embed_tokens.weight for own in (model.get_encoder(), model.get_decoder()))
+    return Usage(
+        commit=commit,
+        prefix=prefix,
+        codes=codes,
+        before_source=before_source,
+        after_source=after_source,
+        before_target=before_target,
+        longest=limit - framing if limit < _NO_LIMIT else None,
+        sizes=(len(source), len(target)),
+        shares_embedding=source is target,
+        ties_projection=model.lm_head.weight is target,
+    )
+
+
+def _set_languages(tokeniser: Any, request: Request) -> tuple[tuple[str, str] | None, str]:
+    """Tell a multilingual tokeniser its languages. Return their codes, and the whole prefix."""
+    (source, target), prefix = request.languages, request.prefix
+    if codes := codes_of(tokeniser):
+        tokeniser.src_lang = choose_code(source, request.source_code, codes, "source_code")
+        tokeniser.tgt_lang = choose_code(target, request.target_code, codes, "target_code")
+        return (tokeniser.src_lang, tokeniser.tgt_lang), prefix
+    if request.source_code:
+        raise LongtailError("the model has no codes for source languages; remove 'source_code'")
+    if codes := marian_codes_of(tokeniser):
+        given, rest = request.target_code, prefix
+        if prefix.startswith(">>"):
+            given, _, rest = prefix.partition("<<")
+        return None, f">>{choose_code(target, given, codes, 'target_code')}<< {rest.lstrip()}"
+    if request.target_code:
+        raise LongtailError("the model has no codes for target languages; remove 'target_code'")
+    return None, prefix
+
+
+def _frame(tokeniser: Any, keyword: str) -> tuple[list[int], list[int]]:
+    """Return the ids that the tokeniser puts before a text, and after the end of it."""
+    whole = tokeniser(**{keyword: "a"}).input_ids
+    bare = tokeniser(**{keyword: "a"}, add_special_tokens=False).input_ids
+    text = [*bare, tokeniser.eos_token_id]
+    for start in range(len(whole)):
+        if whole[start : start + len(text)] == text:
+            return whole[:start], whole[start + len(text) :]
+    raise LongtailError("the model's tokeniser does not mark the end of a sentence")
+
+
+def _decoder_start(model: Any, before: list[int], after: list[int]) -> list[int]:
+    if after:  # mBART-25 moves the language token from the end of a target to its start
+        return after
+    generation = model.generation_config
+    start = generation.decoder_start_token_id
+    start = model.config.decoder_start_token_id if start is None else start
+    if start is None:
+        raise LongtailError("the model's config has no 'decoder_start_token_id'")
+    forced = [] if generation.forced_bos_token_id is None else [generation.forced_bos_token_id]
+    return [start, *(before or forced)]

@@ -1,0 +1,40 @@
+"""The counts of a model's subwords, from a file that counts subwords or whole words."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from longtail.errors import LongtailError
+from longtail.subwords.encoded import Indices
+from longtail.subwords.vocabulary import SPECIAL_TOKENS, WORD_START, Vocabulary
+from longtail.training.weight_file import read_weight_file
+
+log = logging.getLogger(__name__)
+
+_LARGEST_COUNT = 10**15
+
+
+def read_counts(path: Path, vocabulary: Vocabulary) -> Indices:
+    """Return a count for each id. A word's count goes to each of its subwords."""
+    given = read_weight_file(path, "count")
+    for token, count in given.items():
+        if not count.is_integer() or count > _LARGEST_COUNT:
+            raise LongtailError(
+                f"{path}: '{token}' has {count:g}, which is no count; put whole numbers last on "
+                "each line, with no separator between the thousands"
+            )
+    if any(WORD_START in token for token in given):
+        ids = {piece: number for number, piece in enumerate(vocabulary.pieces)}
+        subwords = [[ids[token]] if token in ids else [] for token in given]
+        if lacking := subwords.count([]):
+            log.warning("warning: %s: the vocabulary lacks %d of its tokens", path, lacking)
+    else:
+        subwords = vocabulary.encode(list(given))
+    counts = np.zeros(len(vocabulary), np.int64)
+    for own, count in zip(subwords, given.values(), strict=True):
+        np.add.at(counts, np.array(own, np.int64), int(count))
+    counts[:SPECIAL_TOKENS] = 0
+    if not counts.any():
+        raise LongtailError(f"{path}: the vocabulary has none of its {len(given):,} tokens")
+    return counts

@@ -1,0 +1,30 @@
+rule fetch:
+    output:
+        directory(layout.hub_model("{hub_model}")),
+    log:
+        layout.logs / "fetch/{hub_model}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("fetch"),
+    message:
+        "Downloading {wildcards.hub_model}"
+    shell:
+        "longtail step fetch {params.job:q} {output:q} 2>{log:q}"
+
+
+rule convert:
+    input:
+        inputs_of("convert"),
+    output:
+        directory(layout.converted("{corpus}", "{pretrained}")),
+    log:
+        layout.logs / "convert/{corpus}/{pretrained}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        job=json_of("convert"),
+    message:
+        "Converting the pretrained model of {wildcards.pretrained} ({wildcards.corpus})"
+    shell:
+        "longtail step convert {params.job:q} {output:q} 2>{log:q}"
