@@ -16,6 +16,7 @@ BENCHMARKS = [
     "weighted",
     "cgru",
     "decoding",
+    "pretrained",
     "cuda",
     "combination",
     "tokenising",
