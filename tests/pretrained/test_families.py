@@ -71,7 +71,7 @@ class Theirs:
         return float(torch.nn.functional.cross_entropy(logits.transpose(1, 2), labels))
 
     def generate(self, line, subwords, **first):
-        """Return the ids after the forced ones. Like us, it may write no padding and no unknown."""
+        """Return the ids after the forced ones. Like us, it may write no padding."""
         batch = self.tokeniser([self.way.prefix + line], return_tensors="pt")
         forced = int(bool(self.way.language_token) and not self.way.starts_with_it)
         [ids] = self.model.generate(
@@ -79,7 +79,7 @@ class Theirs:
             **first,
             max_new_tokens=subwords + forced,
             min_new_tokens=1 + forced,
-            suppress_tokens=[self.tokeniser.pad_token_id, self.tokeniser.unk_token_id],
+            suppress_tokens=[self.tokeniser.pad_token_id],
             forced_eos_token_id=None,
         ).tolist()
         return [own for own in ids[1 + forced :] if own != self.tokeniser.eos_token_id]

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from longtail.decoding.batching import rows_in_batches
 from longtail.decoding.guidance import Guided, beam_for_required, room_for_required
 from longtail.decoding.members import Members
 from longtail.decoding.parts import Part, parts_of_subwords, parts_of_text
-from longtail.decoding.scorers import Adjusted, Adjustment
+from longtail.decoding.rivals import Rivals, Swap, sought_terms
+from longtail.decoding.scorers import Adjusted, Adjustment, WithUnknown
 from longtail.decoding.search import Hypothesis, n_best_search
 from longtail.decoding.settings import Search
 from longtail.decoding.spelling import Speller, SpeltTerm
@@ -73,7 +75,8 @@ class ModelEnsemble:
         terms = [self._speller.spell(part.terms) for part in parts]
         found = [[Hypothesis([], 0.0)] for _ in lines]
         terms_of_lines: list[list[SpeltTerm]] = [[] for _ in lines]
-        searched = self._search(parts, terms, search, count, adjust)
+        searched = self._search_past_rivals(parts, terms, search, count, adjust)
+        warn_of_cut_outputs([own[0] for own in searched], self._members.longest)
         for part, own_terms, own in zip(parts, terms, searched, strict=True):
             # A long line is translated in parts, whose best combinations are its n-best list.
             joined = (
@@ -116,6 +119,39 @@ class ModelEnsemble:
                 totals[batch] = self._members.log_probabilities(*given).tolist()
         return list(map(ForcedScore, totals.tolist(), targets[0].lengths.tolist()))
 
+    def _search_past_rivals(
+        self,
+        parts: Sequence[Part],
+        terms: Sequence[list[SpeltTerm]],
+        search: Search,
+        count: int,
+        adjust: Adjustment | None,
+    ) -> list[list[Hypothesis]]:
+        """Search so that each required term takes the place of the model's own word for it."""
+        rows = [row for row, own in enumerate(terms) if any(term.required for term in own)]
+        if not rows:
+            return self._search(parts, terms, search, count, adjust)
+        optional = [[term for term in terms[row] if not term.required] for row in rows]
+        drafts = self._search([parts[row] for row in rows], optional, search, 1, adjust)
+        rivals = Rivals(self._members.leader.vocabulary, self._score_subwords)
+        swaps: list[list[Swap]] = [[] for _ in parts]
+        with self._running(search):
+            for row, [draft] in zip(rows, drafts, strict=True):
+                swaps[row] = rivals.find(parts[row].text, draft.tokens, terms[row])
+        found = self._search(parts, list(map(sought_terms, terms, swaps)), search, count, adjust)
+        return [
+            [Hypothesis(rivals.swapped(ids, own_swaps), score) for ids, score in own]
+            for own, own_swaps in zip(found, swaps, strict=True)
+        ]
+
+    def _score_subwords(self, lines: Sequence[str], draft: Sequence[int]) -> NDArray[np.float64]:
+        """Return the leader's log-probability of each subword of a draft, given each raw line."""
+        leader, longest = self._members.leader, self._members.longest
+        sides = leader.encode_sources(lines), [draft] * len(lines)
+        texts = [EncodedText.from_ids(ids[:longest] for ids in side) for side in sides]
+        log_probs = leader.log_probs(*self._tensors(texts, np.arange(len(lines))))
+        return log_probs[:, : len(draft)].double().cpu().numpy()
+
     def _search(
         self,
         parts: Sequence[Part],
@@ -135,6 +171,8 @@ class ModelEnsemble:
             scorer, limits = self._members.scorer(ids), limits_of_lengths(own_lengths, self._ratio)
             if adjust:
                 scorer = Adjusted(scorer, adjust, ids[0])
+            if self._members.write_unknown:
+                scorer = WithUnknown(scorer)
             if any(own_terms):
                 scorer = Guided(
                     scorer, own_terms, self._speller.ends_word, own_lengths * self._ratio
@@ -154,7 +192,6 @@ class ModelEnsemble:
                 weight = beam * (_STEPS_OF_A_FOLLOWER if self._members.are_joint else 1)
                 weight *= self._members.search_weight
                 found |= rows_in_batches(own, rows, sources[0].lengths, weight)
-        warn_of_cut_outputs([own[0] for own in found.values()], self._members.longest)
         return [found[row] for row in range(len(parts))]
 
     def _tensors(self, texts: Sequence[EncodedText], rows: Indices) -> list[Tensor]:

@@ -48,6 +48,7 @@ class Members(list[Member]):
         self.leader = self[0]
         self.are_joint = len({own.vocabulary.serialised for own in self}) > 1
         self.share_sources = len({own.source_vocabulary.serialised for own in models}) == 1
+        self.write_unknown = self.leader.model.network.writes_unknown and not self.are_joint
         self.longest = min(filter(None, (own.network.longest for own in models)), default=None)
         self.search_weight = max(own.network.search_weight for own in models)
         ways = {

@@ -15,6 +15,7 @@ class Part(NamedTuple):
     sources: Sequence[Sequence[int]]  # as each member reads it, with any hints
     length: int  # the leader's subwords, with EOS and without hints
     terms: Sequence[Term] = ()
+    text: str = ""  # the raw source, if it was cut as text
 
 
 def parts_of_subwords(members: Members, lines: Sequence[str]) -> list[Part]:
@@ -38,7 +39,7 @@ def parts_of_text(members: Members, lines: Sequence[str], find: FindTerms | None
                 hinter.add(source, terms) if hinter else source
                 for hinter, source in zip(hinters, sources, strict=True)
             ]
-            parts.append(Part(number, hinted, len(sources[0]) + 1, terms))
+            parts.append(Part(number, hinted, len(sources[0]) + 1, terms, text))
     return parts
 
 

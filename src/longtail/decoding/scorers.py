@@ -15,7 +15,7 @@ from torch import Tensor
 from longtail.errors import LongtailError
 from longtail.kernels.best_tokens import best_tokens
 from longtail.models.interface import Decoder, Memory
-from longtail.subwords.vocabulary import EOS, PAD
+from longtail.subwords.vocabulary import EOS, PAD, UNK
 
 
 class SearchStep(NamedTuple):
@@ -158,6 +158,31 @@ class Adjusted(SearchScorer):
 
     def keep_sentences(self, rows: Tensor) -> None:
         self._source = self._source[rows]
+        self._inner.keep_sentences(rows)
+
+    def keep_hypotheses(self, rows: Tensor) -> None:
+        self._inner.keep_hypotheses(rows)
+
+
+class WithUnknown(SearchScorer):
+    """Offers UNK beside another scorer's best subwords, which never include it."""
+
+    def __init__(self, inner: SearchScorer) -> None:
+        self._inner = inner
+
+    def log_probs(self, tokens: Tensor) -> Tensor:
+        return self._inner.log_probs(tokens)
+
+    def best(self, tokens: Tensor, count: int, first: int, ends: Tensor) -> tuple[Tensor, Tensor]:
+        return self.best_and(tokens, count, first, ends, ends.new_empty(len(ends), 0))
+
+    def best_and(
+        self, tokens: Tensor, count: int, first: int, ends: Tensor, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        unknown = torch.where((wanted == UNK).any(1, keepdim=True), PAD, UNK)
+        return self._inner.best_and(tokens, count, first, ends, torch.cat([wanted, unknown], 1))
+
+    def keep_sentences(self, rows: Tensor) -> None:
         self._inner.keep_sentences(rows)
 
     def keep_hypotheses(self, rows: Tensor) -> None:

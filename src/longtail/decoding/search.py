@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from longtail.decoding.scorers import ModelScorer, Rewards, SearchScorer
+from longtail.decoding.scorers import ModelScorer, Rewards, SearchScorer, WithUnknown
 from longtail.decoding.settings import Search
 from longtail.models.interface import Decoder, Memory
 from longtail.models.layers import rounded_up
@@ -18,11 +18,14 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    decoder: Decoder, memory: Memory, limits: Tensor, settings: Search
+    decoder: Decoder, memory: Memory, limits: Tensor, settings: Search, with_unknown: bool = False
 ) -> list[Hypothesis]:
     """Return one decoder's best translation of each sentence."""
     size = decoder.projection.out_features
-    return [best for [best] in n_best_search(ModelScorer(decoder, memory), size, limits, settings)]
+    scorer: SearchScorer = ModelScorer(decoder, memory)
+    if with_unknown:
+        scorer = WithUnknown(scorer)
+    return [best for [best] in n_best_search(scorer, size, limits, settings)]
 
 
 def n_best_search(

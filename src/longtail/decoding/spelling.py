@@ -29,6 +29,7 @@ class SpeltTerm(NamedTuple):
     spellings: list[Spelling]
     times: int
     required: bool
+    source: str = ""
 
 
 class Speller:
@@ -53,7 +54,7 @@ class Speller:
                 if subwords:
                     spellings.append(Spelling(subwords, rendering, term.times if is_lossy else 0))
             if spellings:
-                spelt.append(SpeltTerm(spellings, term.times, term.required))
+                spelt.append(SpeltTerm(spellings, term.times, term.required, term.source))
         return [own._replace(times=_times_needed(own, spelt)) for own in spelt]
 
     def write(self, subwords: Sequence[int], terms: Sequence[SpeltTerm]) -> str:

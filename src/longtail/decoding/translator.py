@@ -104,7 +104,7 @@ def search_all(
         memory, by_decoder = network.encoder(source), []
         for name, decoder in network.decoders.items():
             limits = within(length_limits(source != PAD, length_ratios[name]), network.longest)
-            by_decoder.append(beam_search(decoder, memory, limits, search))
+            by_decoder.append(beam_search(decoder, memory, limits, search, network.writes_unknown))
         return list(zip(*by_decoder, strict=True))
 
     with searching(network.device, search.precision):

@@ -17,6 +17,7 @@ class Model(nn.Module):
     settings: Architecture
     longest: int | None = None  # the most subwords that it can read or write, without EOS
     search_weight = 1  # how much memory a hypothesis takes, against one of our own architectures
+    writes_unknown = False  # whether a search may choose UNK
 
     def __init__(
         self,

@@ -24,6 +24,7 @@ _NEVER = -1000.0  # a logit whose probability rounds to 0
 
 class PretrainedModel(Model):
     search_weight = 4  # each hypothesis has its own copy of the source's keys and values
+    writes_unknown = True  # T5 learnt to write it for Ä and Ö, and loses its way if it may not
 
     def __init__(
         self,
