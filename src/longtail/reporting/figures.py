@@ -158,13 +158,12 @@ def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], l
     planned = experiment.models[model]
     runs = (run for run in summary.trainings if run.model == model)
     by_seed = {run.seed: {v.step: v.bleu[decoder] for v in run.record.validations} for run in runs}
-    for run in summary.trainings:  # fine-tuning starts where its baseline stood
-        if run.model == planned.start and run.seed in by_seed:
-            from_best = (planned.start_checkpoint or planned.checkpoint) == "best"
-            step = run.record.best_step if from_best else run.record.step
-            by_seed[run.seed][0] = next(
-                v.bleu[decoder] for v in run.record.validations if v.step == step
-            )
+    starts = {run.seed: run.record for run in summary.trainings if run.model == planned.start}
+    from_best = (planned.start_checkpoint or planned.checkpoint) == "best"
+    for seed, curve in by_seed.items():  # fine-tuning starts where its baseline stood
+        if start := starts.get(planned.seed_of_start(seed)):
+            step = start.best_step if from_best else start.step
+            curve[0] = next(v.bleu[decoder] for v in start.validations if v.step == step)
     table = pd.DataFrame(by_seed).sort_index()
     return list(table.index), [row for _, row in table.iterrows()]
 

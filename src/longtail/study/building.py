@@ -123,8 +123,9 @@ class Builder:
                 raise ValueError(f"'{min(fixed)}' cannot differ from that of '{system.origin}'")
 
         targets = {row: search.members[0].target for row, search in searches.items()}
+        start_seed = self._sources.branch_into(system.seeds) if parent else None
         model = self._planned_model(system, origin.source, targets)
-        model = replace(model, start=origin.model, start_folder=folder)
+        model = replace(model, start=origin.model, start_seed=start_seed, start_folder=folder)
         from_best = origin.checkpoint == "best"
         if parent and from_best != (model.checkpoint == "best"):
             model = replace(model, start_checkpoint="best" if from_best else "last")

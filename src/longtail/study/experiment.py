@@ -49,6 +49,7 @@ class PlannedModel:
     loss: Loss = field(default_factory=Loss)
     selection: Selection = "all"
     start_checkpoint: Checkpoint | None = None  # if it does not follow from `checkpoint`
+    start_seed: int | None = None  # set if all its seeds fine-tune this one of `start`
     start_folder: str | None = None  # the model folder that it fine-tunes, in place of `start`
     dataset: str | None = None  # or else the corpus as its vocabularies encoded it
     token_weights: NamedMethod | None = field(default=None, compare=False)  # their objective
@@ -59,6 +60,10 @@ class PlannedModel:
     @property
     def has_token_weights(self) -> bool:
         return bool(self.token_weights or self.weighting)
+
+    def seed_of_start(self, seed: int) -> int:
+        """Return the seed of the training that this model's `seed` fine-tunes."""
+        return seed if self.start_seed is None else self.start_seed
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,16 @@ class Sources:
         self.seeds = tuple(seed for seed in self.seeds if seed in experiment.seeds_of(row))
         return winner
 
+    def branch_into(self, wanted: tuple[int, ...] | None) -> int | None:
+        """Let a source that has one seed serve all of the study's, if others are `wanted`.
+
+        Return that seed if it is so shared. One long training can then have many fine-tunings.
+        """
+        if len(self.seeds) != 1 or set(wanted or ()) <= set(self.seeds):
+            return None
+        [shared], self.seeds = self.seeds, self._experiment.seeds
+        return shared
+
     def _unknown(self, name: str) -> str:
         return unknown_system(name, [*self._rows, *self._experiment.systems])
 

@@ -105,7 +105,7 @@ class TrainJob(Job):
         planned, layout, start = plan.experiments[corpus].models[model], plan.layout, None
         if planned.start:
             checkpoint = "best" if planned.checkpoint == "best" else "last"
-            start = layout.model(corpus, planned.start, seed) / (
+            start = layout.model(corpus, planned.start, planned.seed_of_start(int(seed))) / (
                 planned.start_checkpoint or checkpoint
             )
         elif planned.start_folder:
