@@ -1,9 +1,11 @@
 """What a release stored opens whole today. record_release.py made each archive."""
 
+import json
 import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from running import longtail, run_here, snakemake
@@ -85,11 +87,29 @@ def test_a_run_trains_and_translates_nothing_again(unpack):
 def test_its_trainings_are_found_when_all_else_is_lost(unpack, kept, trainings):
     study = unpack("finished")
     records = contents("models/*/*/*/training.json")
+    weights_file = RESULTS / "corpora/toy/weights/exp-T0.35/weights.json"
+    lost_weights = json.loads(weights_file.read_text())["decoders"]["bpe120"]
     for folder in {"state", "models", "corpora", "translations"} - {kept}:
         shutil.rmtree(RESULTS / folder)
     run_here(Plan(load_study([study])))
+    weights = json.loads(weights_file.read_text())["decoders"]["bpe120"]
+    assert weights["weights"] == pytest.approx(lost_weights["weights"], rel=1e-12)
+    if weights == lost_weights:
+        assert trainings == []
+    else:
+        # NumPy rounds otherwise without AVX-512, and only a hash of the lost weights is left.
+        assert ["token weights" in fingerprint.data for fingerprint, _ in trainings] == [True]
+        del records[RESULTS / "models/toy/exp-T0.35/seed1/training.json"]
+    assert contents("models/*/*/*/training.json").items() >= records.items()
+
+
+def test_weights_that_round_otherwise_repeat_no_training(unpack, trainings, monkeypatch):
+    def rounded_up(log_shape):
+        return np.nextafter(1 + (np.e - 1) * np.exp(log_shape - log_shape.max()), np.inf)
+
+    monkeypatch.setattr("longtail.training.weights._from_one_to_e", rounded_up)
+    run_here(Plan(load_study([unpack("finished")])), until="measure")
     assert trainings == []
-    assert contents("models/*/*/*/training.json") == records
 
 
 @pytest.mark.parametrize(
