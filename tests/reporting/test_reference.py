@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from longtail.reporting.figures import all_figures
 from longtail.reporting.report import write_report
 from longtail.reporting.results import Results
 from longtail.study.loading import load_study
@@ -29,3 +30,11 @@ def test_the_tables_follow_from_the_scores(folder, tmp_path):
 def test_the_study_file_is_the_one_that_ran(folder):
     written = load_study([ROOT / "studies" / f"{folder.name}.yaml"], {"local_copies": None})
     assert Results(folder).plan.study == written
+
+
+def test_no_panel_is_empty_and_no_two_of_its_systems_look_alike(folder):
+    for plot in all_figures(Results(folder)):
+        for axes in plot.figure.axes:
+            lines, _ = axes.get_legend_handles_labels()
+            looks = {(line.get_color(), line.get_marker(), line.get_linestyle()) for line in lines}
+            assert len(looks) == len(lines) > 0, plot.name

@@ -178,6 +178,8 @@ def _learning_curves(results: Results, sections: dict[str, Adaptive]) -> Plot:
         for axes, x in zip(row, ("Updates", "Updates of fine-tuning"), strict=False):
             if axes.lines:
                 _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
+            else:
+                axes.remove()
     return Plot("learning-curves", f"sacreBLEU of greedy search on the dev set. {_BAND}", figure)
 
 
@@ -198,12 +200,15 @@ def _own_curves(results: Results, systems: dict[str, dict[str, bool]]) -> Plot:
     kinds = sorted({is_tuned for own in systems.values() for is_tuned in own.values()})
     figure, grid = _panels(len(systems), len(kinds))
     for (corpus, own), row in zip(systems.items(), grid, strict=True):
-        for (system, is_tuned), like in zip(own.items(), cycle(_OWN_STYLES)):
-            _line(row[kinds.index(is_tuned)], *_dev_curve(results, corpus, system), like, system)
         for axes, is_tuned in zip(row, kinds, strict=True):
-            if axes.lines:
-                x = "Updates of fine-tuning" if is_tuned else "Updates"
-                _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
+            shown = [system for system in own if own[system] == is_tuned]
+            if not shown:
+                axes.remove()
+                continue
+            for system, like in zip(shown, cycle(_OWN_STYLES)):
+                _line(axes, *_dev_curve(results, corpus, system), like, system)
+            x = "Updates of fine-tuning" if is_tuned else "Updates"
+            _finish(axes, results.corpus_label(corpus), x, "Dev BLEU")
     return Plot("systems-curves", f"sacreBLEU of greedy search on the dev set. {_BAND}", figure)
 
 
