@@ -134,7 +134,7 @@ def test_a_truncated_result_is_not_taken_over(unpack, name, trainings):
 def test_a_finished_training_says_why_it_cannot_go_on(unpack):
     study = unpack("finished")
     result = snakemake(study, "--dry-run", "--config", "adaptive={training: {steps: 500}}")
-    assert "starts from nothing; the earlier training cannot go on, as its linear" in result.stdout
+    assert "starts afresh; the earlier training cannot go on, as its linear" in result.stdout
 
 
 @pytest.mark.parametrize("name", ["finished", "interrupted"])

@@ -38,7 +38,7 @@ def test_three_changes_in_one_edit_all_take_effect(study):
         study,
         adaptive={"training": {"learning_rate": 0.02}, "search": {"beam": 2}, "systems": systems},
     )
-    announced = "training.learning_rate changed from 0.01 to 0.02; it starts from nothing"
+    announced = "training.learning_rate changed from 0.01 to 0.02; it starts afresh"
     assert f"baseline (toy, seed 1): {announced}" in snakemake(study, "--dry-run").stdout
     assert announced in longtail("status", study.name).stdout
     assert rerun(study) == ["baseline", "baseline-ft", "exp-T0.35", "k2-T1.75"]
@@ -123,7 +123,7 @@ def test_changed_code_and_defaults_take_effect_but_tidying_retrains_nothing(stud
 def test_a_forced_training_really_runs_and_only_once(study):
     model = RESULTS / "models/toy/baseline/seed1"
     assert rerun(study, "--forcerun", model) == ["baseline"]
-    assert "starts from nothing, as it was forced" in baseline_log()
+    assert "starts afresh, as it was forced" in baseline_log()
     assert "step 50/50" in baseline_log()
     assert differences_from_a_clean_run(study) == []
     assert "Nothing to be done" in snakemake(study).stderr

@@ -94,7 +94,7 @@ def test_a_larger_budget_goes_on_to_the_same_bits(job_for, trainings, before, af
 def test_a_training_that_cannot_go_on_says_why(job_for, before, after, reason):
     trained(job_for(**before))
     changed = job_for(**before | after)
-    assert announced(changed).startswith("starts from nothing; ")
+    assert announced(changed).startswith("starts afresh; ")
     assert reason in announced(changed)
     assert trained(changed) == trained_alone(changed)
 
@@ -139,5 +139,5 @@ def test_a_training_whose_every_copy_is_damaged_starts_again(job_for):
     expected = trained(job)
     for weights in job.workspace.rglob("weights.safetensors"):
         truncate(weights)
-    assert announced(job) == "starts from nothing; its saved work is damaged"
+    assert announced(job) == "starts afresh; its saved work is damaged"
     assert trained(job) == expected

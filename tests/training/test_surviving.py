@@ -155,12 +155,12 @@ def test_other_settings_or_data_start_afresh_and_lose_nothing(job_for, tmp_path,
     first = job_for(steps=2)
     log_of(first)
     faster = job_for(steps=2, learning_rate=0.5)
-    assert "starts from nothing" in log_of(faster)
+    assert "starts afresh" in log_of(faster)
     assert "trained already" in log_of(first)
     text = tmp_path / "my data/train.de"
     text.write_text(text.read_text().replace("a", "ä"))
     run_here(Plan(load_study([tmp_path / "tiny.yaml"])), until="train")
-    assert "starts from nothing" in log_of(first)
+    assert "starts afresh" in log_of(first)
     assert len(list(first.workspace.glob("*/finished/last/weights.safetensors"))) == 3
 
 

@@ -64,7 +64,7 @@ def _with_start(
     """Add where the training will start from."""
     assert isinstance(task.job, TrainJob)
     if task in forced:
-        return outlook._replace(start=Start("nothing", "starts from nothing"))
+        return outlook._replace(start=Start("nothing", "starts afresh"))
     if job := _with_known_inputs(task.job, pending):
         start = find_start(
             Workspace(job.workspace, identity_of(job), job.store), update_counter(job)
@@ -104,8 +104,8 @@ def _likely_start(task: Task, job: TrainJob, pending: Forecast) -> Start:
         return Start(with_same_data.kind, f"{with_same_data.message}, if its data stays the same")
     stored = workspaces_in(seed_folders(job.store) if job.store else [job.workspace])
     if any(may_be_of_use(other.identity.settings, job.settings) for other in stored):
-        return Start("nothing", "starts from nothing, unless its data comes out as it once was")
-    return Start("nothing", "starts from nothing")
+        return Start("nothing", "starts afresh, unless its data comes out as it once was")
+    return Start("nothing", "starts afresh")
 
 
 def describe(found: Mapping[Task, Outlook], is_brief: bool = False) -> str:

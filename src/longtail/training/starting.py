@@ -1,4 +1,4 @@
-"""Where a training starts: from its own saved work, from an earlier training's, or from nothing."""
+"""Where a training starts: from its own saved work, from an earlier training's, or afresh."""
 
 import logging
 import shutil
@@ -53,7 +53,7 @@ def find_start(workspace: Workspace, count_updates: UpdatesPerEpoch) -> Start:
             message = "is trained already, and its models are rebuilt from its saved state"
         return Start("saved state", message, workspace, record, state)
     if (workspace.folder / FORCED_FILE).exists():
-        return Start("nothing", "starts from nothing, as it was forced")
+        return Start("nothing", "starts afresh, as it was forced")
 
     usable, refusals = [], []
     for relative in _relatives(workspace):
@@ -65,7 +65,7 @@ def find_start(workspace: Workspace, count_updates: UpdatesPerEpoch) -> Start:
         return max(usable, key=lambda s: (s.kind == "finished", s.record.step if s.record else 0))
     if workspace.finished.exists() or any(workspace.folder.glob("state.*")):
         refusals.insert(0, "its saved work is damaged")
-    return Start("nothing", "; ".join(["starts from nothing", *refusals[:1]]))
+    return Start("nothing", "; ".join(["starts afresh", *refusals[:1]]))
 
 
 def begin(workspace: Workspace, count_updates: UpdatesPerEpoch) -> Start:
