@@ -33,7 +33,8 @@ Checkpoint = Literal["best", "last", "average"]
 Weighted = Literal["exp", "k2"]
 Contrast = Literal["fine-tuning", "sampler", "er", "linear", "focal", "focal+1"]
 SystemName = Literal["baseline-ft", Contrast, Weighted]
-Seeds = OneOrMore[Annotated[int, Field(ge=0, lt=2**32)]]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Seeds = OneOrMore[Seed]
 
 _OPTIONS_OF = {
     "baseline-ft": set(),
@@ -102,6 +103,7 @@ class Adaptive(_Section):
     bpe: SubwordSize = SubwordSize()
     model: Annotated[OwnArchitecture, recipe({"architecture": "transformer"})] = from_recipe()
     training: Annotated[Training, recipe(recipes.ADAPTIVE_TRAINING)] = from_recipe()
+    baseline_seed: Seed | None = None  # if set, every seed fine-tunes this one training
     fine_tuning: Training = from_recipe()
     systems: Annotated[dict[SystemName, SystemOptions], BeforeValidator(names_as_keys)] = Field(
         default_factory=dict
@@ -282,6 +284,8 @@ class Study(RunOptions):
             if adaptive:
                 for options in adaptive.systems.values():
                     own_seeds.update(options.seeds or ())
+                if adaptive.baseline_seed is not None:
+                    own_seeds.add(adaptive.baseline_seed)
             if bmtl and bmtl.weighted:
                 own_seeds.update(bmtl.weighted.seeds or ())
             if stray := own_seeds - set(self.seeds):

@@ -14,7 +14,7 @@ def all_systems(study: Study, corpus: str) -> dict[str, dict[str, Any]]:
     """Return the keys of each system on a corpus: the presets' first, and then the study's own."""
     own = study.corpora[corpus]
     adaptive, bmtl = own.adaptive or study.adaptive, own.bmtl or study.bmtl
-    systems = adaptive_systems(adaptive) if adaptive else {}
+    systems = adaptive_systems(adaptive, study.seeds) if adaptive else {}
     systems |= bmtl_systems(bmtl) if bmtl else {}
     for name, keys in study.own_systems(corpus).items():
         if name in systems:

@@ -1,5 +1,6 @@
 """The systems of "Token-level Adaptive Training" (its section 4.2)."""
 
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from longtail.study.experiment import Experiment
@@ -25,20 +26,21 @@ def baseline_vocabulary(section: Adaptive) -> Bpe:
 
 
 def add_adaptive(experiment: Experiment, section: Adaptive) -> None:
-    add_systems(experiment, adaptive_systems(section))
+    add_systems(experiment, adaptive_systems(section, experiment.seeds))
     experiment.ranking_vocabulary = baseline_vocabulary(section)
 
 
-def adaptive_systems(section: Adaptive) -> dict[str, dict[str, Any]]:
+def adaptive_systems(section: Adaptive, seeds: Sequence[int] = ()) -> dict[str, dict[str, Any]]:
+    """Return the keys of each system. `seeds` are those of the study."""
     names = [name for name in get_args(SystemName) if name in section.systems]
-    systems = _at_one_size(section, section.bpe.size, names)
+    systems = _at_one_size(section, section.bpe.size, names, seeds)
     for size in section.sweep_sizes:
-        systems |= _at_one_size(section, size, ["baseline-ft", *section.swept])
+        systems |= _at_one_size(section, size, ["baseline-ft", *section.swept], seeds)
     return systems
 
 
 def _at_one_size(
-    section: Adaptive, size: int, names: list[SystemName]
+    section: Adaptive, size: int, names: list[SystemName], seeds: Sequence[int]
 ) -> dict[str, dict[str, Any]]:
     baseline, control = (at_size(section, size, name) for name in ("baseline", CONTROL))
     systems: dict[str, dict[str, Any]] = {
@@ -51,15 +53,19 @@ def _at_one_size(
             "metric": section.metric,
         }
     }
+    if section.baseline_seed is not None:
+        systems[baseline]["seeds"] = [section.baseline_seed]
     for name in names:
         if name == CONTROL:
             training = fine_tuning_keys(section.fine_tuning, section.training)
             systems[control] = {"from": baseline, "training": training, "metric": section.metric}
             systems[control] |= own_search_keys(section.search)
+            if section.baseline_seed is not None and seeds:
+                systems[control]["seeds"] = list(seeds)
             continue
         keys = {"like": baseline if name == "sampler" else control, **_differences(section, name)}
-        if seeds := section.systems[name].seeds:
-            keys["seeds"] = list(seeds)
+        if own_seeds := section.systems[name].seeds:
+            keys["seeds"] = list(own_seeds)
         systems[at_size(section, size, name)] = keys | {"against": control}
     return systems
 
