@@ -27,7 +27,7 @@ adaptive:
     baseline-ft:
     exp: {delta: 0.2}
     k2: {delta: 0.2}
-  search: &lengths {length_penalty: [1, 1.5, 2]}
+  search: &lengths {length_penalty: [1, 2, 3]}
   metric: bleu
 
 systems:
