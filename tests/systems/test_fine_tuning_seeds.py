@@ -4,9 +4,10 @@ from contextlib import chdir
 
 import pytest
 from own_study import BASE, write_own_study
-from small_study import plan_of, run
+from small_study import plan_of, run, write_small_study
 
 from longtail.errors import LongtailError
+from longtail.reporting.claims import judgements
 from longtail.reporting.fairness import Fairness
 from longtail.reporting.results import Results
 from longtail.study.jobs import TrainJob
@@ -57,3 +58,28 @@ def test_the_seeds_give_different_models_and_the_report_says_what_they_share(tmp
     [warning] = [own for own in fairness.warnings if "Several seeds" in own]
     assert "one training of base" in warning
     assert warning in (tmp_path / "results/tiny/report.html").read_text()
+
+
+def test_the_preset_can_fine_tune_one_baseline_with_every_seed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = write_small_study(tmp_path, seeds=[1, 2], adaptive={"baseline_seed": 2})
+    plan = plan_of(study)
+    [corpus] = plan.experiments
+    assert sorted(plan.experiments[corpus].models["baseline"].seeds) == [2]
+    for model in ("baseline-ft", "exp-T0.35"):
+        for seed in (1, 2):
+            assert TrainJob.of(plan, corpus, model, seed).start.parts[-3:-1] == (
+                "baseline",
+                "seed2",
+            )
+
+    run(study, until=None)
+    verdicts = [own.labelled_verdict for own in judgements(Results(tmp_path / "results/tiny"))]
+    assert len(verdicts) == 3
+    assert all("(all from one baseline)" in verdict for verdict in verdicts)
+
+
+def test_the_baselines_seed_must_be_one_of_the_studys(tmp_path):
+    study = write_small_study(tmp_path, seeds=[1, 2], adaptive={"baseline_seed": 0})
+    with pytest.raises(LongtailError, match="seed 0 is not among"):
+        plan_of(study)

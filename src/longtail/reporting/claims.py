@@ -71,7 +71,7 @@ def judgements(results: Results) -> Iterator[Judgement]:
                     parts.append(Part("Parameters saved", f"{saved:.1%}", "exact", "0"))
                 place = f"{results.corpus_label(corpus)} {family_label(variant)}".strip()
                 seeds = findings[0].effect.seeds
-                caveats = _caveats(results, corpus, variant) if claim == "memt" else ()
+                caveats = _caveats(results, corpus, claim, variant)
                 exclusions = list(filter(None, map(_exclusion, findings)))
                 has_figures = any(published_range(claim, own.quantity) for own in findings)
                 yield Judgement(
@@ -111,9 +111,14 @@ def claims_table(results: Results) -> Table:
     return Table("claims", RULE, list(map(Column, titles)), rows, 4)
 
 
-def _caveats(results: Results, corpus: str, variant: str) -> tuple[str, ...]:
-    """Return what limits the claim that MEMT beats its inputs."""
+def _caveats(results: Results, corpus: str, claim: Claim, variant: str) -> tuple[str, ...]:
+    """Return what limits a verdict, apart from the number of seeds."""
     experiment = results.plan.experiments[corpus]
+    if not variant and experiment.adaptive:  # the claims about weighting have no variant
+        is_shared = experiment.adaptive.baseline_seed is not None and len(experiment.seeds) > 1
+        return ("all from one baseline",) if is_shared else ()
+    if claim != "memt":
+        return ()
     inputs = map(experiment.system_of, experiment.combinations[f"{variant}-memt"].inputs)
     return () if all(map(experiment.tunes_length, inputs)) else ("inputs' length not tuned",)
 
