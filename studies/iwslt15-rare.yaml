@@ -1,6 +1,6 @@
 # Rare words in real speech: IWSLT15 English-Vietnamese. The baseline is the fast recipe at twice the
 # width. It is trained once, and fine-tuned with three seeds. The methods keep the settings that they
-# have in multi30k-rare. It takes a little over two hours on two recent AMD cores.
+# have in multi30k-rare. It takes two and a half hours on two recent AMD cores.
 seeds: [1, 2, 3]
 metrics: [bleu, rare-f, copy-recall, length-ratio]
 
@@ -22,12 +22,12 @@ adaptive:
     warmup: 60
     validate_every: 800
   baseline_seed: 1
-  fine_tuning: {steps: 200, learning_rate: 5e-4, warmup: 20}
+  fine_tuning: {steps: 100, learning_rate: 5e-4, warmup: 10}
   systems:
     baseline-ft:
     exp: {delta: 0.2}
     k2: {delta: 0.2}
-  search: &lengths {length_penalty: [1, 2, 3]}
+  search: &lengths {length_penalty: [1, 1.5]}
   metric: bleu
 
 systems:
