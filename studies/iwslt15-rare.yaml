@@ -1,5 +1,5 @@
-# Rare words in real speech: IWSLT15 English-Vietnamese. The baseline is the fast recipe at twice the
-# width. It is trained once, and fine-tuned with three seeds. The methods keep the settings that they
+# Rare words in real speech: IWSLT15 English-Vietnamese. The baseline is the fast recipe on a larger
+# model. It is trained once, and fine-tuned with three seeds. The methods keep the settings that they
 # have in multi30k-rare. It takes two and a half hours on two recent AMD cores.
 seeds: [1, 2, 3]
 metrics: [bleu, rare-f, copy-recall, length-ratio]
