@@ -25,6 +25,7 @@ from longtail.training.batches import ParallelData
 
 SOURCES, TARGETS = (list(side) for side in zip(*PAIRS[:12], strict=True))
 GREEDY = Search(beam=1, length_penalty=0, precision="fp32")
+ROUNDING = 2e-3  # the logits of these random models differ by up to 1e-3 between fp32 and fp64
 
 
 class Way(NamedTuple):
@@ -70,14 +71,25 @@ class Theirs:
         labels[labels == self.language] = -100
         return float(torch.nn.functional.cross_entropy(logits.transpose(1, 2), labels))
 
-    def generate(self, line, subwords, **first):
-        """Return the ids after the forced ones. Like us, it may write no padding."""
+    def generate(self, line, ours, **first):
+        """Return the ids after the forced ones. Like us, it may write no padding.
+
+        Where two ids tie to within rounding, which differs between machines, it takes ours.
+        """
         batch = self.tokeniser([self.way.prefix + line], return_tensors="pt")
         forced = int(bool(self.way.language_token) and not self.way.starts_with_it)
+
+        def break_tie(written, scores):
+            place = written.shape[1] - 1 - forced
+            if place >= 0:
+                scores[0, ours[place]] += ROUNDING
+            return scores
+
         [ids] = self.model.generate(
             **batch,
             **first,
-            max_new_tokens=subwords + forced,
+            logits_processor=hf.LogitsProcessorList([break_tie]),
+            max_new_tokens=len(ours) + forced,
             min_new_tokens=1 + forced,
             suppress_tokens=[self.tokeniser.pad_token_id],
             forced_eos_token_id=None,
@@ -112,8 +124,8 @@ def assert_same_greedy_output(model, theirs, **first):
     [found] = search_all(model.network, sources, model.length_ratios, GREEDY).values()
     assert len(set(map(tuple, found))) > 1
     for line, ids in zip(SOURCES, found, strict=True):
-        expected = theirs.generate(line, len(ids), **first)
-        assert [vocabulary.their_ids[own] for own in ids] == expected
+        ours = [vocabulary.their_ids[own] for own in ids]
+        assert ours == theirs.generate(line, ours, **first)
 
 
 def test_the_loss_is_that_of_transformers(family):
