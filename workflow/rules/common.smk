@@ -18,6 +18,11 @@ def share_of_cores(wildcards):
     return plan.threads(wildcards.corpus, wildcards.model, CORES)
 
 
+def most_decoders_first(wildcards):
+    """Such a training is the longest: if it started last, it would end alone, beside idle cores."""
+    return 10 + len(plan.experiments[wildcards.corpus].models[wildcards.model].targets)
+
+
 def one_of(names):
     return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
 

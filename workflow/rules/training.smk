@@ -33,7 +33,7 @@ rule train:
         directory(layout.model("{corpus}", "{model}", "{seed}")),
     log:
         layout.training_log("{corpus}", "{model}", "{seed}"),
-    priority: 10
+    priority: most_decoders_first
     conda:
         ENVIRONMENT
     threads: share_of_cores
