@@ -1,4 +1,4 @@
-"""Matrix products. In fp32 on a CPU they go through oneDNN, which PyTorch uses only for bf16."""
+"""Matrix products. In fp32 on a CPU they can use oneDNN, which PyTorch keeps for bf16."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,13 @@ from longtail.kernels.compiled import product_dtype
 from longtail.kernels.deferred import deferred
 from longtail.kernels.int8 import Rounded, int8_linear, rounded
 from longtail.kernels.module import Module
-from longtail.kernels.private_torch import HAS_ONEDNN, onednn_layout, onednn_linear, processor_has
+from longtail.kernels.private_torch import (
+    HAS_ONEDNN,
+    TRAINS_WITH_ONEDNN,
+    onednn_layout,
+    onednn_linear,
+    processor_has,
+)
 from longtail.kernels.tracing import is_tracing, takes_cpu_path
 
 plain_linear = F.linear
@@ -131,7 +137,7 @@ def _product_in_int8(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Froz
 
 
 def _suits_onednn(x: Tensor) -> bool:
-    return HAS_ONEDNN and takes_cpu_path(x) and product_dtype(x) == torch.float32
+    return TRAINS_WITH_ONEDNN and takes_cpu_path(x) and product_dtype(x) == torch.float32
 
 
 class _Linear(Function):

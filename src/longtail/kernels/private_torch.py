@@ -18,6 +18,8 @@ HAS_ONEDNN = (
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
 )
+# oneDNN's lead in training is its AVX-512 code. With AVX2 alone, PyTorch's own products are faster.
+TRAINS_WITH_ONEDNN = HAS_ONEDNN and torch.backends.cpu.get_cpu_capability() == "AVX512"
 # Without VNNI, PyTorch multiplies integers in a plain loop, far more slowly than floats.
 HAS_FAST_INTEGERS = HAS_ONEDNN and processor_has("vnni") and hasattr(torch, "_int_mm")
 
