@@ -1,20 +1,20 @@
-# BMTL1 on the paper's own task, IWSLT15 English-Vietnamese, at a quarter of the paper's width. Every
-# model makes the same four passes over the data. It takes two and a half hours on two recent AMD cores.
+# BMTL1 on the paper's own task, IWSLT15 English-Vietnamese, at 3/16 of the paper's width. Every
+# model makes the same three passes over the data. It takes about two hours on two cores.
 seeds: [1]
 metrics: [bleu, length-ratio, rare-f]
 
 bmtl:
   variants: [bmtl1]
-  model: {embedding: 128, encoder_layers: 1, encoder_width: 128, decoder_width: 256}
+  model: {embedding: 96, encoder_layers: 1, encoder_width: 96, decoder_width: 192}
   training:
-    epochs: 4
+    epochs: 3
     batch_sentences: 64
     optimizer: muon
     weight_decay: 0.05
     learning_rate: 5e-3
     schedule: linear
     label_smoothing: 0.1
-    validate_every: 1024
+    validate_every: 683 # a third of a pass
   # MEMT tunes its length on dev, so every search chooses its length penalty there too.
   search: &lengths {length_penalty: [1, 1.5, 2]}
 
