@@ -87,7 +87,9 @@ def test_dropout_masks_are_fair_and_independent():
     assert torch.corrcoef(torch.stack([first, *others]))[0, 1:].abs().max() < 0.004
 
 
-def test_linear():
+@pytest.mark.parametrize("by_onednn", sorted({False, linear.HAS_ONEDNN}))
+def test_linear(by_onednn, monkeypatch):
+    monkeypatch.setattr(linear, "TRAINS_WITH_ONEDNN", by_onednn)
     inputs = normal(3, 7, 20), normal(11, 20), normal(11)
     assert_same(linear.linear(*inputs), linear.plain_linear(*inputs), inputs)
 

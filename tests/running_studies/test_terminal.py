@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from generated import write_study
 from running import SNAKEFILE, longtail, snakemake, wait_until
 from small_study import RESULTS, edit
 
@@ -94,6 +95,15 @@ def test_a_quiet_run_prints_only_its_results(study):
     result = snakemake(study, "--quiet")
     assert result.stdout.endswith(f"Report: {RESULTS}/report.html\n")
     assert [line for line in result.stderr.splitlines() if not line.startswith("warning: ")] == []
+
+
+@pytest.mark.slow
+def test_the_training_with_the_most_decoders_starts_first(tmp_path):
+    study = write_study(tmp_path, adaptive=None, bmtl={"training": {"steps": 30}})
+    result = snakemake(study, "--until", "train", cores=1)
+    started = re.findall(r"\] Training (\S+) ", result.stderr)
+    assert started[0] == "bmtl1"
+    assert sorted(started[1:]) == ["baseline1-bpe50", "baseline1-bpe90"]
 
 
 def test_snakemakes_own_errors_still_show(study):
