@@ -75,3 +75,10 @@ def test_cores_are_shared_among_trainings_that_run_together(plan_with):
     ]
     assert plan.threads("toy", "baseline", 2) == 1
     assert plan_with(bmtl=None).threads("toy", "baseline", 12) == 12
+
+
+def test_searches_share_the_cores_where_nothing_is_fine_tuned(plan_with):
+    joint = {"models": "bmtl1", "search": {"length_penalty": [1, 1.5, 2]}}
+    plan = plan_with(adaptive=None, systems={"joint": joint})
+    assert [plan.threads("toy", name, 12) for name in plan.experiments["toy"].searches] == [4, 4, 4]
+    assert plan.threads("toy", "bmtl1", 12) == 4

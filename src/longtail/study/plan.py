@@ -67,7 +67,7 @@ class Plan:
     def threads(self, corpus: str, model: str, cores: int) -> int:
         """Return a model's fair share of the cores, among the trainings that can run beside it.
 
-        A search that trains nothing gets the share of a fine-tuned model.
+        A search that trains nothing runs beside the fine-tunings and the other searches.
         """
 
         def comes_later(corpus: str, model: str) -> bool:
@@ -76,6 +76,8 @@ class Plan:
 
         own = comes_later(corpus, model)
         peers = sum(comes_later(corpus, model) == own for corpus, model, _ in self.trainings)
+        if model not in self.experiments[corpus].models:
+            peers += sum(len(e.searches) * len(e.seeds) for e in self.experiments.values())
         return max(1, cores // max(1, peers))
 
     def warnings(self) -> Iterator[str]:
