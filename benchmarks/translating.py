@@ -20,9 +20,11 @@ _FOLDER = SCRATCH / "translating"
 
 
 def run() -> Iterator[Row]:
-    plain = _baseline("studies/multi30k-baseline.yaml", "multi30k", "test2016")
+    model, captions = _baseline("studies/multi30k-baseline.yaml", "multi30k", "test2016")
+    plain = [line for line in captions if not any(map(str.isdigit, line))]
     demo = _baseline("config.yaml", "software", "test")
-    yield _race("translate-plain", *plain)
+    yield _race("translate-plain", model, plain)
+    yield _race("translate-test2016", model, captions)
     yield _race("translate-demo", *demo)
     small, large = (_peak_megabytes(*demo, count) for count in (100_000, 1_000_000))
     yield Row("translate-memory", "MB", large, small, "a tenth of the lines", small / large)

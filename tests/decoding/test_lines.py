@@ -124,12 +124,11 @@ def test_only_a_number_that_the_model_got_wrong_is_hidden_from_it():
     assert translate(["Go 5 miles in 2019."]) == ["5 miles en 2019."]
 
 
-@pytest.mark.parametrize(("plain", "sample", "searches"), [(9, 0, 2), (200, 0, 1), (200, 1, 2)])
-def test_a_few_numbers_among_many_lines_need_no_second_search(plain, sample, searches):
-    translate, asked = answering(lambda text: text.replace("5 ", "8 "), sample=sample)
-    lines = ["Go 5 miles in 2019.", *["Go on."] * plain, "Go 7 miles."]
+def test_only_a_sentence_with_a_wrong_number_is_searched_again():
+    translate, asked = answering(lambda text: text.replace("5 ", "8 "))
+    lines = ["Go 5 miles in 2019.", "Go on.", "Go 7 miles."]
     assert translate(lines) == lines
-    assert len(asked) == searches
+    assert asked == [lines, ["Go 12 miles in 2019."]]
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,19 @@ def test_frozen_weights_are_read_afresh_each_time(dtype):
         torch.testing.assert_close(found, linear.plain_linear(x, *layer.parameters()).to(dtype))
 
 
+def test_frozen_blocks_inside_one_another_keep_their_own_precision():
+    x, layer = normal(3, 7, 20), linear.Linear(20, 11)
+
+    def product(int8, dtype):
+        with linear.frozen_weights(int8), products_in(dtype):
+            return layer(x)
+
+    kinds = [(False, torch.float32), (True, torch.float32), (False, torch.bfloat16)]
+    alone = [product(*kind) for kind in kinds]
+    with linear.frozen_weights():
+        torch.testing.assert_close([product(*kind) for kind in kinds], alone, rtol=0, atol=0)
+
+
 def test_layer_norm(dtype):
     x, layer = normal(70, 24), norm.LayerNorm(24)
     layer.weight, layer.bias = nn.Parameter(normal(24)), nn.Parameter(normal(24))

@@ -23,6 +23,7 @@ from longtail.decoding.sampling import RandomNumbers
 from longtail.decoding.scorers import Adjustment
 from longtail.decoding.search import MAX_SOURCE_TOKENS
 from longtail.decoding.settings import Search
+from longtail.kernels.linear import frozen_weights
 from longtail.lexicon.terms import FindTerms
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,8 @@ class LineTranslator:
     def n_best(self, lines: Sequence[str], first_line: int = 1) -> list[NBest]:
         """`first_line` is the number that messages give to the first of the lines."""
         if self._split or self._protect:
-            return self._translate_pieces([self._pieces(line) for line in lines])
+            with frozen_weights():  # so that the searches of retries and halves find them prepared
+                return self._translate_pieces([self._pieces(line) for line in lines])
         for number, line in enumerate(lines, first_line):
             if self._is_too_long(Passage(line)):
                 message = "warning: line %d has over %d subwords, and is translated in parts"

@@ -4,10 +4,9 @@ The model is shown the sentence without its tags, and with stand-ins (`masking.p
 for is then put into its translation (`restoring.py`).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, islice
 
 from longtail.data.numbers import find_numbers
 from longtail.data.sentences import Passage
@@ -21,10 +20,6 @@ from longtail.decoding.terminology import ScoreTexts
 from longtail.lexicon.terms import FindTerms, Term
 
 NBest = list[Translation]  # the best first
-Retry = tuple[int, frozenset[str]]  # a sentence's row, and its numbers that get stand-ins
-
-_MOST_EARLY_RETRIES = 32  # a search of its own costs as much as so many more rows in a large one
-_SENTENCES_FOR_AN_EARLY_RETRY = 40  # so that retries which are not needed cost under 3%
 
 
 @dataclass
@@ -57,34 +52,15 @@ class Protection:
 
     def _drafts_with_retries(self, sentences: Sequence[Passage]) -> list[list[Draft]]:
         """Let the model write numbers its own way, and give stand-ins to those it gets wrong."""
-
-        def masked(retries: Sequence[Retry]) -> list[Masked]:
-            languages = self.member.model.languages
-            return [mask(sentences[row], numbers, languages) for row, numbers in retries]
-
-        early = self._early_retries(sentences)
-        found = self._drafts([*map(mask, sentences), *masked(early)])
-        drafts = found[: len(sentences)]
-        retried = dict(zip(early, found[len(sentences) :], strict=True))
-        needed = [
-            (row, frozenset(best.wrong_numbers))
+        drafts, languages = self._drafts(list(map(mask, sentences))), self.member.model.languages
+        retries = {
+            row: mask(sentences[row], best.wrong_numbers, languages)
             for row, (best, *_) in enumerate(drafts)
             if best.wrong_numbers
-        ]
-        late = [retry for retry in needed if retry not in retried]
-        retried.update(zip(late, self._drafts(masked(late)), strict=True))
-        for row, numbers in needed:
-            drafts[row] = retried[row, numbers]
+        }
+        for row, options in zip(retries, self._drafts(list(retries.values())), strict=True):
+            drafts[row] = options
         return drafts
-
-    def _early_retries(self, sentences: Sequence[Passage]) -> list[Retry]:
-        """Return every possible retry, if they are so few that they best join the first search."""
-        if self.settings.sample:  # a draw that is not used would change the later ones
-            return []
-        most = min(_MOST_EARLY_RETRIES, len(sentences) // _SENTENCES_FOR_AN_EARLY_RETRY)
-        language, _ = self.member.model.languages
-        retries = list(islice(_possible_retries(sentences, language), most + 1))
-        return retries if len(retries) <= most else []
 
     def _drafts(self, sentences: Sequence[Masked]) -> list[list[Draft]]:
         if not sentences:
@@ -106,10 +82,3 @@ class Protection:
         patterns = [stand_in_pattern(slot.stand_in) for slot in slots if not slot.is_character]
         terms = self.find_terms(text) if self.find_terms else ()
         return [term for term in terms if not any(p.search(term.source) for p in patterns)]
-
-
-def _possible_retries(sentences: Sequence[Passage], language: str) -> Iterator[Retry]:
-    for row, sentence in enumerate(sentences):
-        numbers = sorted({n.text for n in sentence.numbers(language) if n.kind != "code"})
-        for count in range(1, len(numbers) + 1):
-            yield from ((row, frozenset(wrong)) for wrong in combinations(numbers, count))

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from longtail.data.encoded import EncodedText, Indices, cut_by_tokens
+from longtail.data.encoded import EncodedText, Indices
 from longtail.data.vocabulary import BOS, EOS, PAD
 from longtail.decoding.scorers import ModelScorer, Rewards, SearchScorer, WithUnknown
 from longtail.decoding.settings import Search, SearchPrecision
@@ -192,9 +192,10 @@ def rows_in_batches(
 ) -> dict[int, Found]:
     """Return what `search` finds for each of these rows of a text.
 
-    It is given batches of rows, which shrink if memory runs out.
+    It is given batches of rows, which shrink if memory runs out. The longest go first, so that the
+    few which are left over for the last batch take the fewest steps.
     """
-    waiting, budget = rows[np.argsort(lengths[rows], kind="stable")], BATCH_TOKENS // beam
+    waiting, budget = rows[np.argsort(-lengths[rows], kind="stable")], BATCH_TOKENS // beam
     sizes = lengths.clip(min=_FEWEST_TOKENS)
     found: dict[int, Found] = {}
     reported = time.monotonic()
@@ -202,13 +203,13 @@ def rows_in_batches(
         if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
             log.info("searched %s of %s sentences", f"{len(found):,}", f"{len(rows):,}")
             reported = time.monotonic()
-        batch = next(cut_by_tokens(waiting, sizes, budget))
+        batch = waiting[: max(1, budget // sizes[waiting[0]])]
         try:
             found.update(zip(batch.tolist(), search(batch), strict=True))
         except (RuntimeError, MemoryError) as error:
             if len(batch) == 1 or not is_out_of_memory(error):
                 raise
-            budget = len(batch) * int(sizes[batch].max()) // 2
+            budget = len(batch) * int(sizes[batch[0]]) // 2
             log.info("out of memory; going on in batches of %d source tokens", budget)
         else:
             waiting = waiting[len(batch) :]

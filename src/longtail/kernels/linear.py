@@ -1,9 +1,9 @@
 """Matrix products. In fp32 on a CPU they can use oneDNN, which PyTorch keeps for bf16."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -41,7 +41,7 @@ class _Frozen:
 
     int8: bool
     rounded: dict[int, Rounded] = field(default_factory=dict)
-    laid_out: dict[tuple[int, int], tuple[Tensor, Tensor | None]] = field(default_factory=dict)
+    laid_out: dict[Hashable, tuple[Tensor, Tensor | None]] = field(default_factory=dict)
     originals: list[object] = field(default_factory=list)  # so that no other tensor gets their ids
 
 
@@ -87,9 +87,11 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 def frozen_weights(int8: bool = False) -> Iterator[None]:
     """Turn gradients off, and prepare each weight only once: for oneDNN, or in 8 bits.
 
-    The weights must not change inside the block, since their copies would not follow.
+    The weights must not change inside the block, since their copies would not follow. A block
+    inside another shares its copies.
     """
-    token = _frozen.set(_Frozen(int8))
+    outer = _frozen.get()
+    token = _frozen.set(replace(outer, int8=int8) if outer else _Frozen(int8))
     try:
         with torch.no_grad():
             yield
@@ -140,7 +142,7 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
 def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Frozen) -> Tensor:
     if not HAS_ONEDNN or x.dtype not in _ONEDNN_TYPES:
         return plain_linear(x, weight, bias)
-    key = id(weight), id(bias)  # decoders can share a weight and each have a bias of their own
+    key = id(weight), id(bias), x.dtype  # decoders can share a weight, each with its own bias
     if key not in kept.laid_out:
         product_bias = None if bias is None else bias.to(x.dtype)
         kept.laid_out[key] = onednn_layout(weight.to(x.dtype)), product_bias
