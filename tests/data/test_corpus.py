@@ -35,11 +35,11 @@ def build(tmp_path):
         write_lines(tmp_path / f"{name}.tsv", map("\t".join, given))
         return {"tsv": tmp_path / f"{name}.tsv", "header": False, "columns": [1, 2]}
 
-    def built(train=SOUND, dev=DEV, test=TEST, more=(), languages="en-de", **settings):
+    def built(train=SOUND, dev=DEV, test=TEST, more=(), languages="en-de", workers=1, **settings):
         parts = [part("first", train), *([part("second", more)] if more else [])]
         sets = {"train": parts, "dev": part("dev", dev), "test": {"test": part("test", test)}}
         corpus = Corpus.model_validate({"languages": languages, **sets, **settings})
-        counts = build_corpus(corpus, Reader(corpus.languages), tmp_path)
+        counts = build_corpus(corpus, Reader(corpus.languages), tmp_path, workers)
         return counts, {name: read_rows(tmp_path, name) for name in counts.pairs}
 
     return built
@@ -117,6 +117,14 @@ def test_the_search_finds_what_comparing_all_pairs_finds():
 def test_near_duplicates_are_found_in_any_script(first, second, is_similar):
     [found] = find_similar([(first, "one")], [(second, "two")])
     assert found.by_source.item() == is_similar
+
+
+def test_several_processes_build_the_same_corpus(build):
+    pairs = sentence_pairs(2500, seed=4)  # which are compared in several batches
+    given = {"train": [*pairs, *pairs[:9], *TEST[:5]], "dev": {"split": 50}}
+    counts, sets = build(**given)
+    assert min(counts.dropped["leaked"], counts.dropped["duplicate"]) >= 5
+    assert build(**given, workers=2) == (counts, sets)
 
 
 def test_no_set_of_a_split_resembles_another_by_either_side(build):

@@ -28,6 +28,8 @@ rule corpus:
         layout.logs / "corpus/{corpus}.log",
     conda:
         ENVIRONMENT
+    # One process reads the pairs, and cannot keep more than a few others busy.
+    threads: min(4, max(1, CORES // len(plan.experiments)))
     params:
         study=study_file,
         message=what_and_why,

@@ -57,8 +57,9 @@ class Cleaner:
         held_out: Iterable[Row],
         languages: tuple[str, str] | None = None,
         kept_apart: Iterable[Row] = (),
+        workers: int = 1,
     ) -> None:
-        self.limits = limits
+        self.limits, self._workers = limits, workers
         self.dropped: dict[Fault, int] = dict.fromkeys(get_args(Fault), 0)
         self.examples: dict[Fault, list[Row]] = {fault: [] for fault in self.dropped}
         self._languages = languages or (None, None)
@@ -74,13 +75,12 @@ class Cleaner:
         from longtail.data.splitting import find_similar  # planning a study needs no SciPy
 
         is_kept_apart = np.array(list(self._rows.values()), bool)
-        sound = (pair for pair in pairs if self._keep(pair, self._fault(*pair)))
-        for matches in find_similar(sound, list(self._rows)):
-            leaks = np.count_nonzero(matches.by_either & is_kept_apart, axis=1)
+        for matches in find_similar(pairs, list(self._rows), self._workers):
+            leaks = (matches.by_either & is_kept_apart).any(axis=1)
             kept = [
                 number
                 for number, pair in enumerate(matches.pairs)
-                if self._keep(pair, "leaked" if leaks[number] else self._repetition(*pair))
+                if self._keep(pair, self._fault(*pair, leaks[number]))
             ]
             self._has_similar_source |= matches.by_source[kept].any(axis=0)
             self._has_similar_target |= matches.by_target[kept].any(axis=0)
@@ -108,7 +108,7 @@ class Cleaner:
                 self.examples[fault].append(tuple(side[:_EXAMPLE_LENGTH] for side in pair))
         return not fault
 
-    def _fault(self, source: str, target: str) -> Fault | None:
+    def _fault(self, source: str, target: str, resembles_a_split: bool) -> Fault | None:
         source_language, target_language = self._languages
         lengths = (
             count_words(source, True, source_language),
@@ -124,9 +124,8 @@ class Cleaner:
         if (key := source_key(source)) in self._source_was_met:
             self._source_was_met[key] = True
             return "leaked"
-        return None
-
-    def _repetition(self, source: str, target: str) -> Fault | None:
+        if resembles_a_split:
+            return "leaked"
         digest = hashlib.blake2b(f"{source}\t{target}".encode(), digest_size=12).digest()
         if digest in self._seen:
             return "duplicate"

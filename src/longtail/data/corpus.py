@@ -54,22 +54,24 @@ class NamedPairs(NamedTuple):
     pairs: Iterable[Row]
 
 
-def build_corpus(corpus: Corpus, reader: Reader, folder: Path) -> CorpusCounts:
+def build_corpus(corpus: Corpus, reader: Reader, folder: Path, workers: int = 1) -> CorpusCounts:
     """Read, check, split and clean a corpus, write its sets into `folder`, and count them."""
     sets = _held_out_sets(corpus, reader)
     drawn = {pair for name in corpus.splits for pair in sets[name]}
     parts = [NamedPairs(reader.name(p), reader.pairs([p], corpus.cleaning)) for p in corpus.train]
-    return _write_corpus(corpus, parts, sets, drawn, reader, folder)
+    return _write_corpus(corpus, parts, sets, drawn, reader, folder, workers)
 
 
-def reverse_corpus(corpus: Corpus, built: Path, folder: Path) -> CorpusCounts:
+def reverse_corpus(corpus: Corpus, built: Path, folder: Path, workers: int = 1) -> CorpusCounts:
     """Write the corpus in `built` with its sides exchanged. Each first reference becomes a source.
 
     It is cleaned again, as a pair that had a held-out reference now has a held-out source.
     """
     sets = {name: [row[1::-1] for row in read_rows(built, name)] for name in corpus.held_out}
     parts = [NamedPairs(str(built), (pair[::-1] for pair in training_pairs(built)))]
-    return _write_corpus(corpus, parts, sets, set(), Reader(corpus.languages[::-1]), folder)
+    return _write_corpus(
+        corpus, parts, sets, set(), Reader(corpus.languages[::-1]), folder, workers
+    )
 
 
 def training_pairs(folder: Path) -> Iterator[Row]:
@@ -83,9 +85,10 @@ def _write_corpus(
     drawn: set[Row],
     reader: Reader,
     folder: Path,
+    workers: int,
 ) -> CorpusCounts:
     kept_apart = [row for name in corpus.kept_apart for row in sets[name]]
-    cleaner = Cleaner(corpus.cleaning, chain(*sets.values()), reader.languages, kept_apart)
+    cleaner = Cleaner(corpus.cleaning, chain(*sets.values()), reader.languages, kept_apart, workers)
     sizes = {"train": sum(write_training_pairs(parts, reader, cleaner, folder, drawn))}
     sizes |= {name: _write(folder, name, rows, len(rows[0])) for name, rows in sets.items()}
     overlaps = {name: cleaner.overlap(rows) for name, rows in sets.items()}
@@ -118,28 +121,24 @@ def write_training_pairs(
     findings: list[Finding] = []
     sizes: list[int] = []
 
-    def undrawn(part: NamedPairs) -> Iterator[Row]:
+    def undrawn(pairs: Iterable[Row]) -> Iterator[Row]:
         # A drawn pair is removed once. The cleaner counts other copies of its source as leaks.
-        read, before = 0, Counter(cleaner.dropped)
-        for pair in part.pairs:
-            read += 1
+        for pair in pairs:
             if pair in to_remove:
                 to_remove.remove(pair)
             else:
                 yield pair
-        unfit = {fault: cleaner.dropped[fault] - before[fault] for fault in _REMEDIES}
-        if 2 * sum(unfit.values()) > read:
-            fault = max(unfit, key=unfit.__getitem__)
-            message = f"cleaning drops {sum(unfit.values()):,} of its {read:,} pairs"
-            reason = f"{unfit[fault]:,} as {fault}; {_REMEDIES[fault]}"
-            findings.append(Finding("mostly-dropped", f"{part.name}: {message}, {reason}"))
 
     def cleaned() -> Iterator[Row]:
         for part in parts:
             sizes.append(0)
-            for pair in cleaner.clean(undrawn(part)):
+            dropped_before, to_remove_before = Counter(cleaner.dropped), len(to_remove)
+            for pair in cleaner.clean(undrawn(part.pairs)):
                 sizes[-1] += 1
                 yield pair
+            dropped = Counter(cleaner.dropped) - dropped_before
+            read = sizes[-1] + dropped.total() + to_remove_before - len(to_remove)
+            findings.extend(_about_unfit_pairs(part.name, dropped, read))
 
     kept = _write(folder, "train", cleaned(), 2)
     if not kept:
@@ -151,6 +150,15 @@ def write_training_pairs(
     for finding in findings:
         reader.report(finding, cleaner.limits)
     return sizes
+
+
+def _about_unfit_pairs(name: str, dropped: Counter[Fault], read: int) -> Iterator[Finding]:
+    """Yield a finding if most of a part's pairs are empty, too long or ill-matched."""
+    if 2 * (unfit := sum(dropped[fault] for fault in _REMEDIES)) > read:
+        fault = max(_REMEDIES, key=dropped.__getitem__)
+        message = f"cleaning drops {unfit:,} of its {read:,} pairs"
+        reason = f"{dropped[fault]:,} as {fault}; {_REMEDIES[fault]}"
+        yield Finding("mostly-dropped", f"{name}: {message}, {reason}")
 
 
 def _held_out_sets(corpus: Corpus, reader: Reader) -> dict[str, list[Row]]:

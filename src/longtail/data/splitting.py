@@ -15,6 +15,7 @@ import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from longtail.data.cleaning import count_words, source_key
 from longtail.data.formats import Row
 from longtail.data.parts import Split
 from longtail.data.unspaced import UNSPACED_LETTER, segment
+from longtail.parallel import ordered_map
 
 _CANDIDATES = 3  # for each pair that is drawn
 _SAMPLE = 50_000  # the pairs among which a candidate's near-duplicates are counted
@@ -100,16 +102,20 @@ def draw_apart(
     return [candidates[number] for number in sorted(preferred[: split.split])]
 
 
-def find_similar(pairs: Iterable[Row], rows: Sequence[Row]) -> Iterator[Matches]:
+def find_similar(pairs: Iterable[Row], rows: Sequence[Row], workers: int = 1) -> Iterator[Matches]:
     """Compare a stream of pairs with some rows, which are indexed and may have several targets."""
     columns = list(zip_longest(*rows, fillvalue="")) or [(), ()]
-    sources, *references = map(_Index, columns)
     remaining, size = iter(pairs), 1 + _CELLS // max(len(rows), 1000)
-    while batch := list(islice(remaining, size)):
-        targets = [_Text.of(target) for _, target in batch]
-        by_source = sources.similar_to([_Text.of(source) for source, _ in batch])
-        by_target = np.any([index.similar_to(targets) for index in references], axis=0)
-        yield Matches(batch, by_source, by_target)
+    batches = iter(lambda: list(islice(remaining, size)), [])
+    return ordered_map(partial(_compare, list(map(_Index, columns))), batches, workers, chunk=1)
+
+
+def _compare(indexes: Sequence["_Index"], batch: list[Row]) -> Matches:
+    sources, *references = indexes
+    targets = [_Text.of(target) for _, target in batch]
+    by_source = sources.similar_to([_Text.of(source) for source, _ in batch])
+    by_target = np.any([index.similar_to(targets) for index in references], axis=0)
+    return Matches(batch, by_source, by_target)
 
 
 def cosines(lines: Sequence[str]) -> NDArray[np.float32]:

@@ -65,8 +65,8 @@ def run(job: CorpusJob, output: Path, resources: Resources) -> None:
     from longtail.data.corpus import build_corpus, reverse_corpus
 
     if job.reverse_of:
-        counts = reverse_corpus(job.corpus, job.reverse_of, output)
+        counts = reverse_corpus(job.corpus, job.reverse_of, output, resources.threads)
     else:
         reader = Reader(job.corpus.languages, job.downloads, job.corpus.plurals)
-        counts = build_corpus(job.corpus, reader, output)
+        counts = build_corpus(job.corpus, reader, output, resources.threads)
     log.info("read %d pairs; dropped %s; kept %s", counts.read, counts.dropped, counts.pairs)

@@ -36,6 +36,7 @@ set-resources:
   combine: {mem_mb: 8000, runtime: 120}
 
 set-threads:
+  corpus: 4
   text: 8
   words: 8
   subwords: 4
