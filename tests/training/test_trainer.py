@@ -120,19 +120,21 @@ def test_a_diverged_model_stops_training(architecture):
 
 
 @pytest.mark.parametrize(
-    ("steps", "bleus", "lowest_loss", "decay_after", "end", "best"),
+    ("steps", "bleus", "losses", "decay_after", "end", "best"),
     [
         # The best is at update 4, and patience runs out at 8. The decay takes a third more.
-        (100, [1, 3, 2, 2, 2, 4], 2, 8, 11, 11),
-        (100, [1, 3, 2, 2, 2, 1], 2, 8, 11, 4),
+        (100, [1, 3, 2, 2, 2, 4], [2] * 6, 8, 11, 11),
+        (100, [1, 3, 2, 2, 2, 1], [2] * 6, 8, 11, 4),
         # The score is best at once, but the loss falls until update 4.
-        (100, [3, 2, 2, 2, 2, 1], 4, 8, 11, 2),
+        (100, [3, 2, 2, 2, 2, 1], [3, 2, 2, 2, 2, 2], 8, 11, 2),
+        # A loss that creeps down by 0.2% at a time is level.
+        (100, [3, 2, 2, 2, 2, 1], [3, 2, 1.996, 1.992, 1.988, 1.984], 8, 11, 2),
         # Dev never stops improving, so the decay takes the last quarter of the budget.
-        (12, [1, 2, 3, 4, 5, 6], 2, 9, 12, 12),
+        (12, [1, 2, 3, 4, 5, 6], [2] * 6, 9, 12, 12),
     ],
 )
 def test_the_learning_rate_falls_once_dev_stops_improving(
-    steps, bleus, lowest_loss, decay_after, end, best
+    steps, bleus, losses, decay_after, end, best
 ):
     settings = Training(
         steps=steps,
@@ -145,7 +147,7 @@ def test_the_learning_rate_falls_once_dev_stops_improving(
     )
     model = random_model(ARCHITECTURES["pre-norm"], **SIZES)
     trainer, rates = Trainer(model, dict.fromkeys(SIZES, LIKELIHOOD), settings), []
-    trainer.dev_loss = lambda dev: dict.fromkeys(SIZES, -min(trainer.step, lowest_loss))
+    trainer.dev_loss = lambda dev: dict.fromkeys(SIZES, losses[(trainer.step - 1) // 2])
     update = trainer.update
     trainer.update = lambda batches, rate: rates.append(rate) or update(batches, rate)
     record, _ = fit(trainer, task(50, seed=0), bleus)

@@ -1,5 +1,6 @@
 """The records of a training's progress and results. Reading them needs no torch."""
 
+import math
 from datetime import timedelta
 from statistics import fmean
 from typing import ClassVar, NamedTuple
@@ -14,7 +15,9 @@ from longtail.training.settings import Training
 RECORD_FILE = "training.json"
 PROGRESS_FILE = "progress.json"
 
-# A guess at the validation with the best dev score under `recipe: auto`. Only estimates use it.
+# At a level learning rate, the dev loss creeps down by smaller shares for many more passes.
+_LEAST_FALL_IN_LOSS = 0.005
+# The validation with the last gain under `recipe: auto`, as on Multi30k. Only estimates use it.
 _USUAL_BEST_VALIDATION = 15
 
 PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}
@@ -129,11 +132,12 @@ class TrainingRecord(Stored):
 
     @property
     def _last_gain(self) -> int:
-        """The last update with a new best score or loss. Scores alone are too noisy."""
-        if not self.validations:
-            return 0
-        lowest_loss = min(self.validations, key=lambda validation: fmean(validation.loss.values()))
-        return max(self.best_step, lowest_loss.step)
+        """The last update with a new best score or a clearly lower loss. Scores alone are noisy."""
+        step, loss_to_beat = 0, math.inf
+        for validation in self.validations:
+            if (loss := fmean(validation.loss.values())) < loss_to_beat:
+                step, loss_to_beat = validation.step, loss * (1 - _LEAST_FALL_IN_LOSS)
+        return max(self.best_step, step)
 
     def leave_room_for_decay(self, settings: Training, budget: int) -> None:
         """End the stable phase where the budget requires, if dev has not ended it before."""
