@@ -13,7 +13,7 @@ adaptive:
 systems:
   lexicon:
     models: baseline
-    decoding: lexicon
+    decoding: {use: lexicon, strength: [7, 14]}
     search: {length_penalty: [1, 1.5, 2]}
     against: baseline
   module: {like: baseline, model: {lexical_module: true}, against: baseline}
