@@ -80,7 +80,7 @@ class Cleaner:
             kept = [
                 number
                 for number, pair in enumerate(matches.pairs)
-                if self._keep(pair, self._fault(*pair, leaks[number]))
+                if self._keep(pair, self._fault(pair, leaks[number]))
             ]
             self._has_similar_source |= matches.by_source[kept].any(axis=0)
             self._has_similar_target |= matches.by_target[kept].any(axis=0)
@@ -108,7 +108,8 @@ class Cleaner:
                 self.examples[fault].append(tuple(side[:_EXAMPLE_LENGTH] for side in pair))
         return not fault
 
-    def _fault(self, source: str, target: str, resembles_a_split: bool) -> Fault | None:
+    def _fault(self, pair: Row, resembles_a_split: bool) -> Fault | None:
+        source, target = pair
         source_language, target_language = self._languages
         lengths = (
             count_words(source, True, source_language),
