@@ -124,8 +124,9 @@ def test_only_a_number_that_the_model_got_wrong_is_hidden_from_it():
     assert translate(["Go 5 miles in 2019."]) == ["5 miles en 2019."]
 
 
-def test_only_a_sentence_with_a_wrong_number_is_searched_again():
-    translate, asked = answering(lambda text: text.replace("5 ", "8 "))
+@pytest.mark.parametrize("sample", [False, True])
+def test_only_a_sentence_with_a_wrong_number_is_searched_again(sample):
+    translate, asked = answering(lambda text: text.replace("5 ", "8 "), sample=sample)
     lines = ["Go 5 miles in 2019.", "Go on.", "Go 7 miles."]
     assert translate(lines) == lines
     assert asked == [lines, ["Go 12 miles in 2019."]]
