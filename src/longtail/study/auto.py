@@ -32,16 +32,18 @@ class Scale(NamedTuple):
     word_dropout: float
     update_tokens: int
     learning_rate: float  # Muon's
+    weight_decay: float
     passes_between_validations: float
     lexical_module: bool = False
 
 
 SCALES = (
-    Scale(1.5, 2000, 2, 2, 128, 256, 0.2, 0.1, 1024, 2.5e-3, 2.5, lexical_module=True),
-    Scale(8, 4000, 4, 3, 128, 256, 0.25, 0.0, 2048, 3.5e-3, 2),
-    Scale(64, 8000, 4, 3, 256, 768, 0.2, 0.0, 4096, 3e-3, 1.5),
-    Scale(512, 16_000, 6, 6, 512, 2048, 0.1, 0.0, 16_384, 2e-3, 1),
-    Scale(math.inf, 32_000, 6, 6, 512, 2048, 0.1, 0.0, 32_768, 1.5e-3, 0.5),
+    Scale(1, 2000, 2, 2, 128, 256, 0.2, 0.1, 1024, 2.5e-3, 0.1, 2.5, lexical_module=True),
+    Scale(3, 4000, 2, 2, 128, 256, 0.15, 0.0, 2048, 5e-3, 0.4, 2.5, lexical_module=True),
+    Scale(8, 4000, 4, 3, 128, 256, 0.25, 0.0, 2048, 3.5e-3, 0.1, 2),
+    Scale(64, 8000, 4, 3, 256, 768, 0.2, 0.0, 4096, 3e-3, 0.1, 1.5),
+    Scale(512, 16_000, 6, 6, 512, 2048, 0.1, 0.0, 16_384, 2e-3, 0.1, 1),
+    Scale(math.inf, 32_000, 6, 6, 512, 2048, 0.1, 0.0, 32_768, 1.5e-3, 0.1, 0.5),
 )
 
 
@@ -87,7 +89,7 @@ def training_keys(corpus_bytes: int, given: Any) -> dict[str, Any]:
         "accumulate": scale.update_tokens // batch_tokens,
         "optimizer": "muon",
         "learning_rate": scale.learning_rate,
-        "weight_decay": 0.1,
+        "weight_decay": scale.weight_decay,
         "schedule": "warmup-stable-decay",
         "warmup": max(50, interval // 10),
         "label_smoothing": 0.1,
