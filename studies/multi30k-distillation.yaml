@@ -1,24 +1,23 @@
-# A student of about a quarter of its teacher's size on Multi30k English-German, distilled and not.
-# To compare their speeds, time `longtail translate` with each model's best/ folder.
+# A student of a quarter of its teacher's size on Multi30k English-German, distilled and not.
+# All systems have the 29,000 pairs, cut as in multi30k-back-translation.yaml. The teacher is that
+# study's `ceiling`, so the second of the two studies to run does not train it again.
 seeds: [1, 2, 3]
 metrics: [bleu, chrf, rare-f]
 systems:
-  teacher: {}
-  student: {model: {width: 56, feed_forward: 112}}
-  sequences: {like: student, against: student, train: [{translate: corpus, with: teacher}]}
+  teacher:
+    train: [corpus, {source: data/multi30k/rest.en, target: data/multi30k/rest.de}]
+  student: {like: teacher, model: {width: 48, feed_forward: 96}}
+  sequences:
+    like: student
+    against: student
+    train: [{translate: corpus, with: teacher}, {translate: data/multi30k/rest.en, with: teacher}]
   words: {like: student, against: student, objective: {use: distillation, teacher: teacher}}
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:
   multi30k:
     languages: en-de
-    train:
-      source:
-        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.en.gz
-        checksum: sha256:d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f
-      target:
-        url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.de.gz
-        checksum: sha256:726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6
+    train: {source: data/multi30k/first.en, target: data/multi30k/first.de}
     dev:
       source:
         url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.en.gz
