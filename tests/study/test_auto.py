@@ -36,7 +36,7 @@ def model_of(keys, megabytes=4):
 
 
 def test_a_larger_corpus_gets_a_larger_model_and_larger_updates():
-    models = [model_of({}, megabytes) for megabytes in (0.001, 0.7, 4, 30, 300, 3000)]
+    models = [model_of({}, megabytes) for megabytes in (0.001, 0.7, 2, 4, 30, 300, 3000)]
     for measure in (
         lambda model: model.source.size,
         lambda model: model.architecture.width * model.architecture.encoder_layers,
@@ -48,6 +48,11 @@ def test_a_larger_corpus_gets_a_larger_model_and_larger_updates():
     for model in models:
         assert model.training.warmup <= model.training.validate_every
         assert (model.training.ends_with_decay, model.checkpoint) == (True, "best")
+
+
+@pytest.mark.parametrize(("megabytes", "weight_decay"), [(1, 0.1), (1.01, 0.4), (3, 0.4), (4, 0.1)])
+def test_the_weight_decay_is_that_of_the_corpus_size(megabytes, weight_decay):
+    assert model_of({}, megabytes).training.weight_decay == weight_decay
 
 
 def test_any_key_overrides_the_recipe_and_the_rest_stays():
