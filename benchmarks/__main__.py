@@ -26,7 +26,7 @@ BENCHMARKS = [
     "page",
     "preparation",
 ]
-ONLY_WHEN_NAMED = ["time-to-bleu", "time-to-bleu-eole"]  # these are long
+ONLY_WHEN_NAMED = ["time-to-40", "time-to-bleu", "time-to-bleu-eole"]  # these are long
 TABLE = Path("results/bench.tsv")
 
 parser = argparse.ArgumentParser(description=__doc__)
