@@ -5,36 +5,49 @@ state is the same as a fresh one with the larger budget, and so is the time in i
 """
 
 import math
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import longtail
-from benchmarks.measuring import Row
+from benchmarks.measuring import SCRATCH, Row
+from longtail.data.files import raw_text
 from longtail.data.lines import read_lines
+from longtail.settings import SIDES
 from longtail.study.auto import LENGTH_PENALTIES
+from longtail.study.layout import RESULTS
+from longtail.study.loading import load_study
+from longtail.study.plan import Plan
 from longtail.training.records import RECORD_FILE, TrainingRecord
 
 _STUDY = Path("studies/multi30k-tiny.yaml")
-_RESULTS = Path("results") / _STUDY.stem
+_CORPUS = "multi30k"
+_FOLDER = SCRATCH / "time-to-40"  # apart from all studies, whose stored trainings would be reused
 _GOAL = 40
 _LONGEST_WAIT = 4  # for the peer, as a multiple of our time
 
 
-def _trained(system: str, steps: int) -> Path:
-    """Return the folder of the system's training with this budget, which is run if need be."""
-    folder = _RESULTS / "models/multi30k" / system / "seed1"
-    budget = f"systems={{{system}: {{training: {{steps: {steps}}}}}}}"
-    command = [sys.executable, "-m", "longtail", "run", folder, "--configfile", _STUDY]
-    subprocess.run([*command, "--config", budget, "--quiet"], check=True)
+def _train(plan: Plan, system: str, steps: int) -> Path:
+    """Train the system with this budget, and return the training's folder."""
+    folder, study = plan.layout.model(_CORPUS, system, 1), plan.study
+    assert study.local_copies
+    config = [
+        f"systems={{{system}: {{training: {{steps: {steps}}}}}}}",
+        f"downloads={study.downloads.resolve()}",
+        f"local_copies={study.local_copies.resolve()}",
+    ]
+    command = [sys.executable, "-m", "longtail", "run", folder.relative_to(_FOLDER), "--quiet"]
+    options = ["--configfile", _STUDY.resolve(), "--config", *config]
+    subprocess.run([*command, *options], cwd=_FOLDER, check=True)
     return folder
 
 
-def _dev_bleu(checkpoint: Path) -> float:
+def _dev_bleu(plan: Plan, checkpoint: Path) -> float:
     """Return the multi-bleu at beam 5, with the length penalty that suits the model best."""
-    texts = _RESULTS / "corpora/multi30k/raw"
-    sources, references = (list(read_lines(texts / f"dev.{s}.txt")) for s in ("source", "target"))
+    corpus = plan.layout.corpus(_CORPUS)
+    sources, references = (list(read_lines(raw_text(corpus, "dev", side))) for side in SIDES)
     model = longtail.load(checkpoint)
     translations = (model.translate(sources, beam=5, length_penalty=p) for p in LENGTH_PENALTIES)
     scores = (
@@ -45,13 +58,14 @@ def _dev_bleu(checkpoint: Path) -> float:
 
 
 def _race(
-    system: str, checkpoint: str, budgets: range, most_seconds: float = math.inf
+    plan: Plan, system: str, budgets: range, most_seconds: float = math.inf
 ) -> tuple[float, bool]:
     """Return the seconds of the first budget to reach the goal or the limit, and if the goal."""
+    checkpoint = plan.experiments[_CORPUS].models[system].checkpoint
     for steps in budgets:
-        folder = _trained(system, steps)
+        folder = _train(plan, system, steps)
         seconds = TrainingRecord.load(folder / RECORD_FILE).seconds
-        bleu = _dev_bleu(folder / checkpoint)
+        bleu = _dev_bleu(plan, folder / checkpoint)
         print(f"{system}: {bleu:.2f} BLEU after {steps} updates and {seconds:.0f} s", flush=True)
         if bleu >= _GOAL or seconds >= most_seconds:
             break
@@ -59,10 +73,14 @@ def _race(
 
 
 def run() -> Iterator[Row]:
-    ours, has_arrived = _race("auto", "best", range(1500, 8001, 500))
+    shutil.rmtree(_FOLDER, ignore_errors=True)
+    _FOLDER.mkdir()
+    study = load_study([_STUDY])
+    plan = Plan(study, _FOLDER / RESULTS / study.name)
+    ours, has_arrived = _race(plan, "auto", range(1500, 8001, 500))
     if not has_arrived:
         raise SystemExit(f"the recipe never reached {_GOAL} BLEU")
     # If the peer falls short, its whole time stands in, and the true ratio is higher.
-    theirs, has_arrived = _race("tiny", "average", range(250, 8001, 250), _LONGEST_WAIT * ours)
+    theirs, has_arrived = _race(plan, "tiny", range(250, 8001, 250), _LONGEST_WAIT * ours)
     peer = "Transformer-Tiny" if has_arrived else "Transformer-Tiny, which fell short"
     yield Row("time-to-40", "s", ours, theirs, peer, theirs / ours)
