@@ -207,6 +207,16 @@ def test_each_seed_learns_from_its_own_translations_unless_one_model_makes_them(
     assert [made_by(plan, seed) for seed in (1, 2)] == [(2, ("reverse",))] * 2
 
 
+@pytest.mark.parametrize(
+    ("grid", "awaited"),
+    [("search: {length_penalty: [1, 2]}", []), ("model: {dropout: [0.1, 0.2]}", ["big.json"])],
+)
+def test_a_student_waits_only_for_a_grid_that_changes_its_teachers_weights(planned, grid, awaited):
+    student = "words: {like: base, objective: {use: distillation, teacher: big}}"
+    job = TrainJob.of(planned(f"big: {{like: base, {grid}}}", student), "toy", "words", 1)
+    assert [choice.name for choice in job.choices] == awaited
+
+
 def test_back_translation_can_be_iterated(planned):
     plan = planned(
         REVERSE,

@@ -117,7 +117,7 @@ class Trained(_Searching):
     augmentation: MethodKeys = None  # its key 'then' holds another, to apply after it
     selection: Selection = "all"
     loss_weights: tuple[PositiveFloat, ...] = ()  # one for each decoder
-    train: Any = None  # its parts are checked one by one, in `building.py`
+    train: Any = None  # its parts are checked one by one, in `training_data.py`
 
 
 class FromScratch(Trained):
