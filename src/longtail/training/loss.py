@@ -17,11 +17,13 @@ from longtail.data.vocabulary import BOS, EOS, PAD, UNK
 from longtail.errors import LongtailError
 from longtail.kernels.loss import (
     PairTerms,
+    TaughtTerms,
     Terms,
     barred_by,
+    cross_entropies,
     paired_losses,
     projected_loss,
-    vocabulary_mean,
+    taught_losses,
 )
 from longtail.models.layers import Packing
 from longtail.models.model import Model
@@ -125,9 +127,8 @@ class DecoderBatch:
     @property
     def cross_entropy(self) -> Tensor:
         """[B, T]: the usual loss, with the study's label smoothing and with `weights`."""
-        gold_term = (1 - self.label_smoothing) * self.weights * self.gold_log_probs
-        mean = vocabulary_mean(self.log_probs, barred_by(self.projection))
-        return -gold_term - self.label_smoothing * mean
+        smoothing, barred = self.label_smoothing, barred_by(self.projection)
+        return cross_entropies(self.log_probs, self.target, self.weights, smoothing, barred)
 
     def forward(
         self, source: Tensor | None = None, model: Teacher | None = None, cutoff: float = 0.0
@@ -170,6 +171,23 @@ class DecoderBatch:
         terms = PairTerms(self.label_smoothing, share, divergence, reverse_divergence)
         targets, weights = rows.pack(self.target), rows.pack(self.weights)
         losses = paired_losses(features, self.projection, targets, weights, terms)
+        return rows.unpack(losses[:, None]).squeeze(2)
+
+    def taught_loss(
+        self, taught: "DecoderBatch", likelihood: float, divergence: float, temperature: float = 1.0
+    ) -> Tensor:
+        """[B, T]: with p from a teacher's batch and q from this one, the loss
+
+            likelihood CE(q) + divergence KL(p || q)
+
+        In the divergence, both are at the `temperature`. It is fast as `paired_loss` is.
+        """
+        rows = Packing(self.mask)
+        with torch.no_grad():
+            logits = taught.projection(rows.pack(taught.features))
+        terms = TaughtTerms(self.label_smoothing, likelihood, divergence, temperature)
+        features, targets, weights = map(rows.pack, (self.features, self.target, self.weights))
+        losses = taught_losses(features, self.projection, logits, targets, weights, terms)
         return rows.unpack(losses[:, None]).squeeze(2)
 
 

@@ -33,10 +33,9 @@ class Distillation(Objective):
         self.teacher_model.network_for(corpus)  # refuses other subwords before the first update
 
     def loss(self, batch: DecoderBatch) -> Tensor:
-        taught = batch.forward(model=self.teacher_model)
-        log_p, log_q = ((run.logits / self.temperature).log_softmax(2) for run in (taught, batch))
-        p = log_p.exp()
-        # A token that a pretrained model bars has no probability, and a logarithm of -inf.
-        divergence = (p * (log_p - log_q).where(p > 0, 0.0)).sum(2)
-        pull = self.alpha * self.temperature**2
-        return (1 - self.alpha) * batch.cross_entropy + pull * divergence
+        return batch.taught_loss(
+            batch.forward(model=self.teacher_model),
+            likelihood=1 - self.alpha,
+            divergence=self.alpha * self.temperature**2,
+            temperature=self.temperature,
+        )
