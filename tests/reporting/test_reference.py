@@ -29,7 +29,8 @@ def test_the_study_file_is_the_one_that_ran(folder):
     # The stored study spells out defaults that have changed, so compare what the two mean.
     spelt = {"systems": True, "adaptive": {"checkpoint"}, "corpora": {"__all__": {"systems"}}}
     assert stored.study.model_dump(exclude=spelt) == written.model_dump(exclude=spelt)
-    for name, experiment in Plan(written, folder, stored.answers).experiments.items():
+    answers = stored.answers.model_copy(update={"sizings": {}})  # today's recipe must choose alike
+    for name, experiment in Plan(written, folder, answers).experiments.items():
         ran = stored.experiments[name]
         if "sampler" in ran.systems:  # it is reported against the control that it was tested with
             experiment.systems["sampler"] = replace(

@@ -25,8 +25,8 @@ CORPUS = {
 def planned(megabytes=4, **sections):
     study = Study.model_validate({"name": "s", "corpora": {"toy": CORPUS}, **sections})
     stored = Study.model_validate_json(study.model_dump_json())
-    answers = Answers(sizes={"toy": int(megabytes * 1e6)})
-    [experiment], [again] = (Plan(s, answers=answers).experiments.values() for s in (study, stored))
+    plans = (Plan(s, answers=Answers(sizes={"toy": int(megabytes * 1e6)})) for s in (study, stored))
+    [experiment], [again] = (plan.experiments.values() for plan in plans)
     assert again.models == experiment.models
     return experiment
 
@@ -53,6 +53,16 @@ def test_a_larger_corpus_gets_a_larger_model_and_larger_updates():
 @pytest.mark.parametrize(("megabytes", "weight_decay"), [(1, 0.1), (1.01, 0.4), (3, 0.4), (4, 0.1)])
 def test_the_weight_decay_is_that_of_the_corpus_size(megabytes, weight_decay):
     assert model_of({}, megabytes).training.weight_decay == weight_decay
+
+
+def test_a_finished_study_keeps_its_settings_when_the_recipe_changes(monkeypatch):
+    systems = {"base": {"model": {"dropout": [0.1, 0.2]}}, "tuned": {"from": "base"}}
+    study = Study.model_validate({"name": "s", "corpora": {"toy": CORPUS}, "systems": systems})
+    ran = Plan(study, answers=Answers(sizes={"toy": 1000}))
+    monkeypatch.setattr(auto, "SCALES", auto.SCALES[-1:])
+    stored = Answers.model_validate_json(ran.answers.model_dump_json())
+    assert Plan(study, answers=stored).experiments == ran.experiments
+    assert Plan(study).experiments["toy"].models["tuned"].architecture.width == 512
 
 
 def test_any_key_overrides_the_recipe_and_the_rest_stays():

@@ -8,6 +8,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from longtail.training.settings import Training
 
 LENGTH_PENALTIES = [1, 1.5, 2]  # the best on dev is reported
@@ -45,6 +47,22 @@ SCALES = (
     Scale(512, 16_000, 6, 6, 512, 2048, 0.1, 0.0, 16_384, 2e-3, 0.1, 1),
     Scale(math.inf, 32_000, 6, 6, 512, 2048, 0.1, 0.0, 32_768, 1.5e-3, 0.1, 0.5),
 )
+
+
+class Sizing(BaseModel):
+    """What the recipe chooses for one model, before the system's own keys are laid over it."""
+
+    merges: int
+    model: dict[str, Any]
+    training: dict[str, Any]
+
+
+def sizing(corpus_bytes: int, architecture: str, given_training: Any) -> Sizing:
+    return Sizing(
+        merges=scale_of(corpus_bytes).merges,
+        model=model_keys(corpus_bytes, architecture),
+        training=training_keys(corpus_bytes, given_training),
+    )
 
 
 def scale_of(corpus_bytes: int) -> Scale:

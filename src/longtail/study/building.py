@@ -86,10 +86,11 @@ class Builder:
             "training": recipes.ADAPTIVE_TRAINING,
             "search": dict(PAPER_SEARCH[architecture]),
         }
+        merges = None
         if forms.is_auto(self._keys):
-            size = self._sources.corpus_size()
-            defaults["model"] = auto.model_keys(size, architecture)
-            defaults["training"] = auto.training_keys(size, self._keys.get("training"))
+            sized = self._sources.sizing(self._model_name, architecture, self._keys.get("training"))
+            merges = sized.merges
+            defaults |= {"model": sized.model, "training": sized.training}
             defaults["search"]["bar_loops"] = True
         system = forms.FromScratch.model_validate(self._over(defaults))
         if isinstance(system.model, PretrainedSettings):
@@ -97,9 +98,8 @@ class Builder:
         bpe = system.bpe
 
         def vocabulary(side: Side, size: int | None) -> Bpe:
-            if size or system.recipe != "auto" or "size" in bpe.model_fields_set:
+            if size or not merges or "size" in bpe.model_fields_set:
                 return Bpe.of(side, size or bpe.size, bpe.unit, bpe.joint)
-            merges = auto.scale_of(self._sources.corpus_size()).merges
             return Bpe.of(side, merges, "merges", bpe.joint).model_copy(update={"auto": True})
 
         targets = [vocabulary("target", size) for size in bpe.decoders or [None]]

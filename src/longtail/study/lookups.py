@@ -24,6 +24,7 @@ from longtail.methods.naming import Kind, NamedMethod, find_class, is_built_in
 from longtail.models.files import ModelDescription, read_description
 from longtail.models.settings import PRETRAINED_DECODER, PretrainedSettings
 from longtail.settings import SIDES
+from longtail.study.auto import Sizing, sizing
 from longtail.study.choosing import Choice
 from longtail.study.forms import Pretrained
 from longtail.study.layout import CONVERTED_MODEL, RESULTS, Layout
@@ -37,6 +38,7 @@ class Answers(BaseModel):
     searches: dict[str, ChosenSearches] = Field(default_factory=dict)  # likewise
     list_settings: dict[str, list[str]] = Field(default_factory=dict)  # by a user's method
     sizes: dict[str, int] = Field(default_factory=dict)  # bytes of training text, by corpus
+    sizings: dict[str, dict[str, Sizing]] = Field(default_factory=dict)  # by corpus and model
 
 
 class Lookups:
@@ -54,7 +56,12 @@ class Lookups:
                 winners[system] = Choice.load(self._layout.choice(corpus, system)).winner
         return winners[system] if winners.get(system) in candidates else candidates[0]
 
-    def corpus_size(self, corpus: str) -> int:
+    def sizing(self, corpus: str, model: str, architecture: str, given_training: Any) -> Sizing:
+        """Return the choices of `recipe: auto`. Stored ones hold, for the recipe may change."""
+        today = sizing(self._corpus_size(corpus), architecture, given_training)
+        return self.answers.sizings.setdefault(corpus, {}).setdefault(model, today)
+
+    def _corpus_size(self, corpus: str) -> int:
         """Return the bytes of a corpus's training text, or 0 until it has been cleaned."""
         if self._reads_disk and self._layout and corpus not in self.answers.sizes:
             files = [raw_text(self._layout.corpus(corpus), "train", side) for side in SIDES]

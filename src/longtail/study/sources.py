@@ -10,6 +10,7 @@ from longtail.decoding.settings import PAPER_SEARCH, Search
 from longtail.methods.naming import NamedMethod
 from longtail.models.files import ModelDescription
 from longtail.settings import as_list
+from longtail.study.auto import Sizing
 from longtail.study.experiment import (
     CORPUS_SIZE,
     Experiment,
@@ -112,10 +113,10 @@ class Sources:
         self.seeds = tuple(seed for seed in self.seeds if seed in experiment.seeds_of(row))
         return winner
 
-    def corpus_size(self) -> int:
-        """Return the bytes of the training text, and note that this point depends on them."""
+    def sizing(self, model: str, architecture: str, given_training: Any) -> Sizing:
+        """Return what `recipe: auto` chooses, and note that this depends on the corpus's size."""
         self.awaits.append(CORPUS_SIZE)
-        return self._lookups.corpus_size(self._experiment.name)
+        return self._lookups.sizing(self._experiment.name, model, architecture, given_training)
 
     def branch_into(self, wanted: tuple[int, ...] | None) -> int | None:
         """Let a source that has one seed serve all of the study's, if others are `wanted`.
