@@ -1,7 +1,7 @@
 """Marian's <pad> was added to the model after its training, and takes none of the probability."""
 
+from dataclasses import replace
 from itertools import islice
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -165,10 +165,15 @@ def test_objectives_that_smooth_by_themselves_leave_it_out_too(folder):
 
     found = paired_losses(features, decoder.projection, targets, ones, PairTerms(smoothing=0.1))
     torch.testing.assert_close(found, expected)
-    batch = Mock(projection=decoder.projection, label_smoothing=0.1, weights=ones)
-    batch.log_probs = decoder.projection(features[0]).log_softmax(1)
-    batch.gold_log_probs = batch.log_probs[range(5), targets]
-    torch.testing.assert_close(DecoderBatch.cross_entropy.fget(batch), expected)
+    batch = DecoderBatch(None, targets[None], features[:1], decoder.projection, None, 0.1, 1)
+    batch.weights = ones[None]
+    torch.testing.assert_close(batch.cross_entropy[0], expected)
+
+    taught = replace(batch, features=features[1:])
+    p = decoder.projection(features[1])[:, others].softmax(1)
+    divergence = F.kl_div(logits.log_softmax(1), p, reduction="none").sum(1)
+    found = batch.taught_loss(taught, likelihood=1, divergence=2)
+    torch.testing.assert_close(found[0], expected + 2 * divergence)
 
 
 def test_the_stored_bias_is_the_models_own(folder):
