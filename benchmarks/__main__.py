@@ -26,7 +26,8 @@ BENCHMARKS = [
     "page",
     "preparation",
 ]
-ONLY_WHEN_NAMED = ["time-to-40", "time-to-bleu", "time-to-bleu-eole"]  # these are long
+# These need long trainings.
+ONLY_WHEN_NAMED = ["time-to-40", "time-to-bleu", "time-to-bleu-eole", "students"]
 TABLE = Path("results/bench.tsv")
 
 parser = argparse.ArgumentParser(description=__doc__)
