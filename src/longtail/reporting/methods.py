@@ -41,6 +41,7 @@ from longtail.reporting.table import (
     escape_latex,
     with_unicode_macro,
 )
+from longtail.training.records import LEAST_FALL_IN_LOSS
 
 _SCHEDULES = {
     "inverse-sqrt": "falls with the inverse square root of the update",
@@ -266,7 +267,14 @@ def _training(systems: Systems, name: str) -> str:
     text += f", in {listed(sorted(precisions), 'or')}"
     if training.patience:
         watched = metric_of(training.validation_metric).name
-        text += f", until dev {watched} has not improved for {training.patience} validations"
+        stall = f"dev {watched} has not improved for {training.patience} validations"
+        if training.ends_with_decay:
+            text += (
+                f". The decay begins once {stall} and the dev loss has not fallen by "
+                f"{LEAST_FALL_IN_LOSS:.1%} in them, or after three quarters of the budget"
+            )
+        else:
+            text += f", until {stall}"
     return text
 
 

@@ -16,7 +16,7 @@ RECORD_FILE = "training.json"
 PROGRESS_FILE = "progress.json"
 
 # At a level learning rate, the dev loss creeps down by smaller shares for many more passes.
-_LEAST_FALL_IN_LOSS = 0.005
+LEAST_FALL_IN_LOSS = 0.005
 # The validation with the last gain under `recipe: auto`, as on Multi30k. Only estimates use it.
 _USUAL_BEST_VALIDATION = 15
 
@@ -136,7 +136,7 @@ class TrainingRecord(Stored):
         step, loss_to_beat = 0, math.inf
         for validation in self.validations:
             if (loss := fmean(validation.loss.values())) < loss_to_beat:
-                step, loss_to_beat = validation.step, loss * (1 - _LEAST_FALL_IN_LOSS)
+                step, loss_to_beat = validation.step, loss * (1 - LEAST_FALL_IN_LOSS)
         return max(self.best_step, step)
 
     def leave_room_for_decay(self, settings: Training, budget: int) -> None:
