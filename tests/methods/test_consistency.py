@@ -8,7 +8,7 @@ from generated import ARCHITECTURES, random_model, task
 import longtail
 from longtail.data.vocabulary import BOS, EOS, PAD, UNK
 from longtail.errors import LongtailError
-from longtail.kernels.loss import PairTerms, paired_losses, plain_paired_losses
+from longtail.kernels.divergence import PairTerms, paired_losses, plain_paired_losses
 from longtail.methods.naming import NamedMethod
 from longtail.training.loss import DecoderBatch, Run, decoder_features
 

@@ -7,7 +7,7 @@ from real_text import LINES, untrained
 
 from longtail.data.encoded import EncodedText
 from longtail.errors import LongtailError
-from longtail.kernels.loss import TaughtTerms, plain_taught_losses, taught_losses
+from longtail.kernels.divergence import TaughtTerms, plain_taught_losses, taught_losses
 from longtail.methods.objectives.distillation import Distillation
 from longtail.training.corpus import TrainingCorpus
 from longtail.training.loss import DecoderBatch, Run, decoder_features

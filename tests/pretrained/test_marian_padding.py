@@ -18,7 +18,8 @@ from longtail.data.vocabulary import BOS, EOS, PAD
 from longtail.decoding.export import export
 from longtail.decoding.search import beam_search
 from longtail.decoding.settings import Search
-from longtail.kernels.loss import PairTerms, Terms, paired_losses
+from longtail.kernels.divergence import PairTerms, paired_losses
+from longtail.kernels.loss import Terms
 from longtail.models.folder import TranslationModel
 from longtail.pretrained.converting import convert
 from longtail.pretrained.usage import Request

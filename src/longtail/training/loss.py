@@ -15,16 +15,14 @@ from torch import Tensor, nn
 
 from longtail.data.vocabulary import BOS, EOS, PAD, UNK
 from longtail.errors import LongtailError
-from longtail.kernels.loss import (
+from longtail.kernels.divergence import (
     PairTerms,
     TaughtTerms,
-    Terms,
-    barred_by,
     cross_entropies,
     paired_losses,
-    projected_loss,
     taught_losses,
 )
+from longtail.kernels.loss import Terms, barred_by, projected_loss
 from longtail.models.layers import Packing
 from longtail.models.model import Model
 from longtail.training.corpus import TrainingCorpus
