@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -98,3 +99,20 @@ def test_each_job_gets_gpus_of_its_own_and_waits_for_them(tmp_path, monkeypatch)
     assert len(got[0]) == 2
     with pytest.raises(LongtailError, match="this machine shows 3"), claim(gpus, 4):
         pass
+
+
+def test_jobs_that_may_share_gpus_are_spread_over_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    gpus, got = ["a", "b"], []
+
+    def wants_both():
+        with claim(gpus, 2, jobs_per_gpu=2) as claimed:
+            got.append(sorted(claimed))
+
+    with ExitStack() as jobs:
+        first_three = [jobs.enter_context(claim(gpus, 1, jobs_per_gpu=2)) for _ in range(3)]
+        (waiting := threading.Thread(target=wants_both)).start()
+        waiting.join(0.2)
+        assert (first_three, got) == ([[0], [1], [0]], [])
+    waiting.join()
+    assert got == [[0, 1]]

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -128,8 +129,8 @@ def visible_gpus() -> list[str]:
 
 
 @contextmanager
-def claim(gpus: Sequence[str], count: int) -> Iterator[list[int]]:
-    """Lock `count` free GPUs and yield their indices, waiting until enough are free.
+def claim(gpus: Sequence[str], count: int, jobs_per_gpu: int = 1) -> Iterator[list[int]]:
+    """Lock a place on each of `count` GPUs and yield their indices, waiting until enough are free.
 
     A lock ends with its process, so a killed job leaves no GPU claimed.
     """
@@ -144,10 +145,11 @@ def claim(gpus: Sequence[str], count: int) -> Iterator[list[int]]:
         with ExitStack() as held:
             free: list[int] = []
             with FileLock(folder / "choosing"):
-                for index, gpu in enumerate(gpus):
+                # Every GPU's first place goes before any second, which spreads the jobs.
+                for place, (index, gpu) in product(range(jobs_per_gpu), enumerate(gpus)):
                     with suppress(Timeout):
-                        if len(free) < count:
-                            held.enter_context(FileLock(folder / gpu, timeout=0))
+                        if len(free) < count and index not in free:
+                            held.enter_context(FileLock(folder / f"{gpu}.{place}", timeout=0))
                             free.append(index)
                 if len(free) < count:
                     held.close()
@@ -186,13 +188,15 @@ CLAIMED = "LONGTAIL_CLAIMED_GPUS"  # tells the ranks which GPUs their parent hol
 
 
 @contextmanager
-def held_device(wanted: Device, threads: int, advice: str) -> Iterator[torch.device]:
+def held_device(
+    wanted: Device, threads: int, jobs_per_gpu: int, advice: str
+) -> Iterator[torch.device]:
     """Yield the device that a step runs on, and explain the failure if memory runs out.
 
     `advice` goes into that error's message, and says what to change.
     """
     device = prepare(wanted, threads)
-    with _claimed_gpu(device) as claimed:
+    with _claimed_gpu(device, jobs_per_gpu) as claimed:
         try:
             yield claimed
         except (RuntimeError, MemoryError) as error:
@@ -202,7 +206,7 @@ def held_device(wanted: Device, threads: int, advice: str) -> Iterator[torch.dev
 
 
 @contextmanager
-def _claimed_gpu(device: torch.device) -> Iterator[torch.device]:
+def _claimed_gpu(device: torch.device, jobs_per_gpu: int) -> Iterator[torch.device]:
     """Yield this rank's GPU among those that its parent holds, or else claim one.
 
     A device that is not a GPU is yielded as it is.
@@ -212,7 +216,7 @@ def _claimed_gpu(device: torch.device) -> Iterator[torch.device]:
     elif claimed := os.environ.get(CLAIMED):
         yield _selected(int(claimed.split()[int(os.environ["LOCAL_RANK"])]))
     else:
-        with claim(visible_gpus(), 1) as [index]:
+        with claim(visible_gpus(), 1, jobs_per_gpu) as [index]:
             yield _selected(index)
 
 

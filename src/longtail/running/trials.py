@@ -13,7 +13,6 @@ from longtail.data.encoded import Indices
 from longtail.decoding.search import search_all, split_long_sources
 from longtail.decoding.settings import GREEDY
 from longtail.models.folder import TranslationModel
-from longtail.models.hardware import held_device
 from longtail.steps._training import Assembly, assemble, build_model
 from longtail.steps.job import Resources
 from longtail.steps.synthesise import SynthesiseJob
@@ -32,7 +31,7 @@ def try_training(job: TrainJob, resources: Resources, seconds: float = SECONDS_O
     # What a fine-tuning starts from may not exist yet, and random weights cost the same.
     job = job.model_copy(update={"start": None})
     advice = "halve the batch size and double 'accumulate'"
-    with held_device(resources.device, resources.threads, advice) as device:
+    with resources.held_device(advice) as device:
         assembly = assemble(job, job.training, device, resources)
         trainer, data = assembly.trainer, assembly.data
         per_update = _seconds_per_update(assembly, job.seed, seconds)
@@ -61,7 +60,7 @@ def try_translation(
     lines = lines[:: max(1, len(lines) // _DEV_SENTENCES)]
     search = job.search.model_copy(update={"beam": 1}) if job.search.sample else job.search
     decoders, seconds = (job.decoder, *(job.partner_decoders or ())), 0.0
-    with held_device(resources.device, resources.threads, "lower 'search.beam'") as device:
+    with resources.held_device("lower 'search.beam'") as device:
         for checkpoint, decoder in zip(job.checkpoints, decoders, strict=True):
             if training := trainings.get(checkpoint):
                 model = build_model(training.model_copy(update={"start": None}))

@@ -32,7 +32,6 @@ from longtail.methods.kinds import Augmentation, Objective
 from longtail.metrics.sacre import missing_if_empty
 from longtail.metrics.scorer import sacre_bleu
 from longtail.models.folder import TranslationModel, build_network, load_weights
-from longtail.models.hardware import held_device
 from longtail.models.model import Model
 from longtail.models.settings import Precision, PretrainedSettings
 from longtail.steps.encode import PartSizes
@@ -69,7 +68,7 @@ def train(job: TrainJob, workspace: Workspace, resources: Resources) -> None:
     if resources.merge_batches and job.training.accumulate > 1:
         advice += ". On a GPU, first try 'merge_batches: false'"
     with (
-        held_device(resources.device, resources.threads, advice) as device,
+        resources.held_device(advice) as device,
         joined(device) as ranks,
     ):
         settings = _resolved(job.training, workspace)
@@ -273,7 +272,7 @@ def _tuned_for_gpu(trainer: Trainer, data: ParallelData, resources: Resources) -
     if resources.compile:
         compile_if_possible(trainer, batch)
     if resources.merge_batches and trainer.settings.accumulate > trainer.ranks.count:
-        return replace(data, room=measure_room(trainer, batch))
+        return replace(data, room=measure_room(trainer, batch, resources.jobs_per_gpu))
     return data
 
 

@@ -1,7 +1,8 @@
 """The base class of the jobs, and what several of them ask of a plan."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import PositiveInt
 
@@ -17,6 +18,9 @@ from longtail.study.layout import Seed, fill_in, translation_file
 from longtail.study.plan import Plan
 from longtail.study.schema import RunOptions
 
+if TYPE_CHECKING:
+    import torch
+
 PACKAGE = "longtail's code"  # a setting of the cheap steps, which rerun whenever it changes
 
 Keys = tuple[str | int, ...]  # of one job of a step, such as its corpus, model and seed
@@ -28,6 +32,12 @@ class Resources(RunOptions):
     """What a step is told besides its job: the device and the threads that it may use."""
 
     threads: PositiveInt = 1
+
+    def held_device(self, advice: str) -> AbstractContextManager["torch.device"]:
+        """Claim the device that the job runs on. `advice` says what to do if memory runs out."""
+        from longtail.models.hardware import held_device
+
+        return held_device(self.device, self.threads, self.jobs_per_gpu, advice)
 
 
 class Job(Settings):

@@ -233,7 +233,8 @@ def _train_under_torchrun(job: TrainJob, output: Path, resources: Resources) -> 
     with ExitStack() as stack:
         environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
         if prepare(resources.device).type == "cuda":
-            gpus = stack.enter_context(claim(visible_gpus(), resources.gpus))
+            claimed = claim(visible_gpus(), resources.gpus, resources.jobs_per_gpu)
+            gpus = stack.enter_context(claimed)
             environment[CLAIMED] = " ".join(map(str, gpus))
         process = subprocess.Popen([*command, f"--threads={threads}"], env=environment)
         received: list[int] = []

@@ -159,11 +159,10 @@ def ready_to_translate(job: SearchJob, decoder: str, resources: Resources) -> It
     from longtail.data.tokenisers import forget_tokenised_text
     from longtail.decoding.ensemble import ModelEnsemble
     from longtail.decoding.lines import LineTranslator
-    from longtail.models.hardware import held_device
 
     # Search shrinks its batches by itself, so this is for when one sentence does not fit.
     advice = "give the job more memory, or lower 'search.beam'"
-    with held_device(resources.device, resources.threads, advice) as device:
+    with resources.held_device(advice) as device:
         members = zip(job.checkpoints, (decoder, *(job.partner_decoders or ())), strict=True)
         ensemble = ModelEnsemble([_load(*member, device) for member in members])
         decoding = _decoding(job, decoder, ensemble.models[0])

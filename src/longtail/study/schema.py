@@ -33,6 +33,7 @@ class RunOptions(Settings):
 
     device: Device = "auto"
     gpus: int = Field(1, ge=1, le=64)  # for each training
+    jobs_per_gpu: int = Field(1, ge=1, le=64)
     compile: bool = True  # on a GPU, training goes through torch.compile
     merge_batches: bool = True  # on a GPU, an update's batches are joined where memory allows
     save_minutes: PositiveFloat = 10

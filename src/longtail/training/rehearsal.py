@@ -48,7 +48,7 @@ def compile_if_possible(trainer: Trainer, batch: Batch) -> None:
         log.warning("warning: training without torch.compile, which failed with %s", cause)
 
 
-def measure_room(trainer: Trainer, batch: Batch) -> list[int] | None:
+def measure_room(trainer: Trainer, batch: Batch, jobs_per_gpu: int = 1) -> list[int] | None:
     """Return the padded tokens of each text that the GPU has memory for, or None not to merge."""
     if any(loss.position_weights or loss.position_losses for loss in trainer.objectives.values()):
         return None  # such an objective may take a statistic over its batch
@@ -65,5 +65,5 @@ def measure_room(trainer: Trainer, batch: Batch) -> list[int] | None:
     torch.cuda.empty_cache()
     free, _ = torch.cuda.mem_get_info(device)
     still_to_come = _COPIES_OF_WEIGHTS * sum(p.nbytes for p in trainer.model.parameters())
-    times = _USABLE_SHARE_OF_MEMORY * (free - still_to_come) / needed
+    times = _USABLE_SHARE_OF_MEMORY * (free / jobs_per_gpu - still_to_come) / needed
     return [int(times * ids.numel()) for ids in (batch.source, *batch.targets.values())]
