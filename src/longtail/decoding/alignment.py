@@ -75,7 +75,9 @@ def align(
 
     lengths = np.maximum(texts[0].lengths, texts[1].lengths)
     with searching(network.device, precision, network.fits_fp16):
-        found = rows_in_batches(attend, np.arange(len(sources)), lengths, _WEIGHT_OF_A_ROW)
+        found = rows_in_batches(
+            attend, np.arange(len(sources)), lengths, _WEIGHT_OF_A_ROW, network.device
+        )
     source_pieces, target_pieces = member.model.source_vocabulary.pieces, member.vocabulary.pieces
     return [
         Alignment(

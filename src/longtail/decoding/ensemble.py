@@ -329,7 +329,9 @@ class ModelEnsemble:
                 rows = np.flatnonzero(beams == beam)
                 weight = beam * (_STEPS_OF_A_FOLLOWER if self.members.are_joint else 1)
                 weight *= self.members.search_weight
-                found |= rows_in_batches(in_this_beam, rows, sources[0].lengths, weight)
+                found |= rows_in_batches(
+                    in_this_beam, rows, sources[0].lengths, weight, self._device
+                )
         return [found[row] for row in range(len(parts))]
 
     @cached_property

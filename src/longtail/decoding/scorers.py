@@ -174,6 +174,38 @@ class Adjusted(SearchScorer):
         self._inner.keep_hypotheses(rows)
 
 
+class OnDevice(SearchScorer):
+    """Runs a scorer on a GPU for a search that keeps its beams on the CPU.
+
+    A step then waits for the GPU once, and not at each of the search's decisions.
+    """
+
+    def __init__(self, inner: SearchScorer, device: torch.device) -> None:
+        self._inner, self._device = inner, device
+
+    def log_probs(self, tokens: Tensor) -> Tensor:
+        return self._inner.log_probs(self._sent(tokens)).cpu()
+
+    def options(self, tokens: Tensor, count: int, first: int, ends: Tensor) -> Options:
+        log_p, words, rewards = self._inner.options(
+            self._sent(tokens), count, first, self._sent(ends)
+        )
+        if rewards:
+            earned, most, expected_lengths, banks = rewards
+            banks = None if banks is None else banks.cpu()
+            rewards = Rewards(earned.cpu(), most.cpu(), expected_lengths.cpu(), banks)
+        return Options(log_p.cpu(), words.cpu(), rewards)
+
+    def keep_sentences(self, rows: Tensor) -> None:
+        self._inner.keep_sentences(self._sent(rows))
+
+    def keep_hypotheses(self, rows: Tensor) -> None:
+        self._inner.keep_hypotheses(self._sent(rows))
+
+    def _sent(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self._device, non_blocking=True)
+
+
 class WithUnknown(SearchScorer):
     """Offers UNK beside another scorer's best subwords, which never include it."""
 

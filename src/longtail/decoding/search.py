@@ -16,7 +16,7 @@ from torch import Tensor
 
 from longtail.data.encoded import EncodedText, Indices
 from longtail.data.vocabulary import BOS, EOS, PAD
-from longtail.decoding.scorers import ModelScorer, Rewards, SearchScorer, WithUnknown
+from longtail.decoding.scorers import ModelScorer, OnDevice, Rewards, SearchScorer, WithUnknown
 from longtail.decoding.settings import Search, SearchPrecision
 from longtail.errors import LongtailError
 from longtail.kernels.pytorch import HAS_FAST_INTEGERS
@@ -29,7 +29,7 @@ from longtail.models.model import Model
 log = logging.getLogger(__name__)
 
 MAX_SOURCE_TOKENS = 400
-BATCH_TOKENS = 32_768  # source tokens, times the beam
+BATCH_TOKENS = {"cpu": 32_768, "cuda": 262_144}  # source tokens, times the beam
 _FEWEST_TOKENS = 32  # that a source counts as, since its logits are as large however short it is
 _MANY_SOURCES = 1500  # fewer take too few batches for the gaps in memory to add up
 SECONDS_BETWEEN_REPORTS = 10
@@ -62,12 +62,14 @@ def n_best_search(
     hypotheses have ended, or no open one can enter its list. It is an error if none of its
     hypotheses ends with a finite score.
     """
-    beam, penalty, device = settings.beam, settings.length_penalty, limits.device
+    if not limits.is_cpu:
+        scorer, limits = OnDevice(scorer, limits.device), limits.cpu()
+    beam, penalty = settings.beam, settings.length_penalty
     found: list[list[Hypothesis]] = [[] for _ in limits]
-    sentences = torch.arange(len(limits), device=device)  # [B]
-    tokens = torch.full((len(limits), 1, 1), BOS, device=device)  # [B, K, length]
-    scores = torch.zeros(len(limits), 1, device=device)  # [B, K]
-    best_scores = torch.full((len(limits), count), -torch.inf, device=device)  # [B, count]
+    sentences = torch.arange(len(limits))  # [B]
+    tokens = torch.full((len(limits), 1, 1), BOS)  # [B, K, length]
+    scores = torch.zeros(len(limits), 1)  # [B, K]
+    best_scores = torch.full((len(limits), count), -torch.inf)  # [B, count]
     ended, is_copy = torch.zeros_like(limits), torch.zeros_like(limits, dtype=torch.bool)  # [B]
 
     while len(sentences):
@@ -102,7 +104,7 @@ def n_best_search(
         rows = (can_win & (ended < beam) & ~is_copy).nonzero().squeeze(1)
         # Copies of an open sentence fill the batch up to a round size.
         size = min(rounded_up(len(rows), bits=4, least=1), len(sentences))
-        is_copy = torch.arange(size, device=device) >= len(rows)
+        is_copy = torch.arange(size) >= len(rows)
         rows = torch.cat([rows, rows[:1].expand(size - len(rows))]) if size else rows
         origins = rows[:, None] * tokens.size(1) + parents.gather(1, ranks)[rows]  # [B, K]
         words = words.gather(1, ranks)[rows]
@@ -183,19 +185,24 @@ def in_batches(
     def search_rows(rows: Indices) -> Sequence[Found]:
         return search(torch.from_numpy(text.padded(rows)).to(device))
 
-    found = rows_in_batches(search_rows, np.arange(len(text)), text.lengths, beam)
+    found = rows_in_batches(search_rows, np.arange(len(text)), text.lengths, beam, device)
     return [found[row] for row in range(len(sources))]
 
 
 def rows_in_batches(
-    search: Callable[[Indices], Sequence[Found]], rows: Indices, lengths: Indices, beam: int
+    search: Callable[[Indices], Sequence[Found]],
+    rows: Indices,
+    lengths: Indices,
+    beam: int,
+    device: torch.device,
 ) -> dict[int, Found]:
     """Return what `search` finds for each of these rows of a text.
 
     It is given batches of rows, which shrink if memory runs out. The longest go first, so that the
     few which are left over for the last batch take the fewest steps.
     """
-    waiting, budget = rows[np.argsort(-lengths[rows], kind="stable")], BATCH_TOKENS // beam
+    waiting = rows[np.argsort(-lengths[rows], kind="stable")]
+    budget = BATCH_TOKENS[device.type] // beam
     sizes = lengths.clip(min=_FEWEST_TOKENS)
     found: dict[int, Found] = {}
     reported = time.monotonic()

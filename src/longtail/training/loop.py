@@ -160,7 +160,8 @@ def _seed_step(seed: int, step: int, rank: int, device: torch.device) -> None:
 
 
 def _is_finite(trainer: Trainer) -> bool:
-    return all(parameter.isfinite().all() for parameter in trainer.model.parameters())
+    each = [parameter.isfinite().all() for parameter in trainer.model.parameters()]
+    return bool(torch.stack(each).all())
 
 
 def _validate(
