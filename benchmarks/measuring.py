@@ -55,6 +55,14 @@ def seconds_in_turns(
     return seconds
 
 
+def lines_a_second(
+    rivals: Mapping[str, Callable[[list[str]], object]], lines: list[str], turns: int
+) -> dict[str, float]:
+    """Each rival's speed over so many turns at the lines, after one more to warm up."""
+    seconds = seconds_in_turns(rivals, [lines] * (1 + turns), warm_up=1)
+    return {name: turns * len(lines) / spent for name, spent in seconds.items()}
+
+
 def peak_megabytes(arguments: Sequence[str], folder: Path, given: Path = Path(os.devnull)) -> float:
     """Run a longtail command in the folder, with the `given` file as its standard input."""
     command = [sys.executable, "-c", _MEASURER, sys.executable, "-m", "longtail", *arguments]

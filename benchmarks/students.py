@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import longtail
-from benchmarks.measuring import Row, rate_row, seconds_in_turns
+from benchmarks.measuring import Row, lines_a_second, rate_row
 from longtail.data.files import raw_text
 from longtail.data.lines import read_lines
 from longtail.study.loading import load_study
@@ -24,8 +24,7 @@ def run() -> Iterator[Row]:
     for name, model in plan.experiments[_CORPUS].models.items():
         checkpoint = plan.layout.model(_CORPUS, name, 1) / model.checkpoint
         rivals[name] = longtail.load(checkpoint, device="cpu").translate
-    seconds = seconds_in_turns(rivals, [lines] * (1 + _TURNS), warm_up=1)
-    rates = {name: _TURNS * len(lines) / spent for name, spent in seconds.items()}
+    rates = lines_a_second(rivals, lines, _TURNS)
     teacher = rates.pop("teacher")
     for name, rate in rates.items():
         yield rate_row(f"distillation-{name}", "lines/s", rate, teacher, "the teacher")

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import longtail
-from benchmarks.measuring import SCRATCH, Row, peak_megabytes, rate_row, seconds_in_turns
+from benchmarks.measuring import SCRATCH, Row, lines_a_second, peak_megabytes, rate_row
 from longtail.data.files import raw_text
 from longtail.data.lines import read_lines, write_lines
 from longtail.study.loading import load_study
@@ -44,8 +44,7 @@ def _race(case: str, model: Path, lines: list[str]) -> Row:
         "ours": translate,
         "whole lines": partial(translate, split=False, protect=False),
     }
-    seconds = seconds_in_turns(rivals, [lines] * (1 + _TURNS), warm_up=1)
-    ours, whole = (_TURNS * len(lines) / spent for spent in seconds.values())
+    ours, whole = lines_a_second(rivals, lines, _TURNS).values()
     return rate_row(case, "lines/s", ours, whole, "ours, without splitting and protection")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -112,23 +112,31 @@ def _panels(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
 def _line(
     axes: Axes, x: Sequence[float], values: Sequence[BySeed], like: str, label: str = ""
 ) -> None:
-    """Draw the mean over seeds and their range, in the style of the system `like`."""
-    table, colour = pd.DataFrame(values), _COLOURS[like]
-    style = {"color": colour, "marker": _MARKERS.get(like, "."), "markersize": 4}
-    axes.plot(x, table.mean(axis=1), label=label or LABELS[like], **style)  # type: ignore[arg-type]
-    axes.fill_between(
-        x, table.min(axis=1), table.max(axis=1), color=colour, alpha=0.18, linewidth=0
-    )
+    """Draw the mean over seeds and their range, in the style of the system `like`.
+
+    A mean would jump where a seed ends, so seeds of unequal length get a line each.
+    """
+    table, colour = pd.DataFrame(values).set_axis(list(x)), _COLOURS[like]
+    style: dict[str, Any] = {"color": colour, "marker": _MARKERS.get(like, "."), "markersize": 4}
+    if table.isna().any(axis=None):
+        thin = style | {"linewidth": 0.7, "markersize": 2}
+        lines = [axes.plot(table[seed].dropna(), **thin)[0] for seed in table]
+    else:
+        lines = axes.plot(x, table.mean(axis=1), **style)
+        least, most = table.min(axis=1), table.max(axis=1)
+        axes.fill_between(x, least, most, color=colour, alpha=0.18, linewidth=0)
+    lines[0].set_label(label or LABELS[like])
 
 
 def _band(results: Results) -> str:
-    return "Bands span the seeds." if len(results.plan.study.seeds) > 1 else "One seed."
+    return "A band or thin lines show the seeds." if results.plan.study.seeds[1:] else "One seed."
 
 
 def _finish(axes: Axes, title: str, x: str, y: str) -> None:
     """Give a panel its title, axis labels and legend."""
     axes.set(title=title, xlabel=x, ylabel=y)
-    axes.legend(frameon=False, fontsize="small", ncols=1 + len(axes.lines) // 7)
+    _, labels = axes.get_legend_handles_labels()
+    axes.legend(frameon=False, fontsize="small", ncols=1 + len(labels) // 7)
 
 
 def _weighting_functions(results: Results, sections: dict[str, Adaptive]) -> Plot:
@@ -193,7 +201,7 @@ def _deciles(results: Results, sections: dict[str, Adaptive]) -> Plot:
 
 
 def _dev_curve(results: Results, corpus: str, system: str) -> tuple[list[int], list[BySeed]]:
-    """Return the steps, and the dev BLEU at each. Seeds that stopped early drop out."""
+    """Return the steps, and the dev BLEU at each. A seed that has ended has NaN."""
     experiment, summary = results.experiments[corpus], results.summary.corpora[corpus]
     search = experiment.search_of(summary.winners[system])
     assert search

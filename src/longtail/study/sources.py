@@ -32,10 +32,15 @@ class Sources:
         rows: Mapping[str, list[str]],
         seeds: Any,
         search: Any = None,
+        will_search: bool = True,
     ) -> None:
-        """`rows` holds each earlier system's rows. `seeds` and `search` are the point's keys."""
+        """`rows` holds each earlier system's rows. `seeds` and `search` are the point's keys.
+
+        Sources that will not search, as a teacher does not, need wait for no choice among searches.
+        """
         self._experiment, self._lookups, self._rows = experiment, lookups, rows
-        self._set_keys = {f"search.{key}" for key in search} if isinstance(search, dict) else set()
+        given = search if isinstance(search, dict) else ()
+        self._set_keys = {f"search.{k}" for k in (given if will_search else Search.model_fields)}
         self.first_seed = next(iter(names_in(seeds)), str(experiment.seeds[0]))
         self.seeds = experiment.seeds  # those that all the sources have
         self.awaits: list[str] = []  # the grids whose winners are among the sources

@@ -126,9 +126,8 @@ class TrainingData:
         """Return the model with the teacher of its word-level distillation."""
         if (self._home_of(name) or self._experiment) is not self._experiment:
             raise ValueError(f"'{name}' translates the other way")
-        # A teacher does not search, so the student need not wait for a choice among searches.
-        seed, every_key = self._sources.first_seed, dict(Search.model_fields)
-        sources = Sources(self._experiment, self._lookups, self._rows, seed, every_key)
+        seed = self._sources.first_seed
+        sources = Sources(self._experiment, self._lookups, self._rows, seed, will_search=False)
         searches = sources.searches_of(name).values()
         if any(len(search.members) > 1 for search in searches):
             raise ValueError(f"'{name}' is an ensemble, which can teach only by its translations")
