@@ -87,10 +87,13 @@ def test_dropout_masks_are_fair_and_independent():
 
 
 @pytest.mark.parametrize("by_onednn", sorted({False, linear.HAS_ONEDNN}))
-def test_linear(by_onednn, monkeypatch):
+def test_linear(by_onednn, dtype, monkeypatch):
     monkeypatch.setattr(linear, "TRAINS_WITH_ONEDNN", by_onednn)
     inputs = normal(3, 7, 20), normal(11, 20), normal(11)
-    assert_same(linear.linear(*inputs), linear.plain_linear(*inputs), inputs)
+    with products_in(dtype):
+        fast = linear.linear(*inputs)
+    assert fast.dtype == dtype
+    assert_same(fast, linear.plain_linear(*inputs), inputs, dtype)
 
 
 def test_frozen_weights_are_read_afresh_each_time(dtype):

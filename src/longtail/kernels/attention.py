@@ -27,14 +27,12 @@ from longtail.kernels.compiled import (
     kernel,
     largest,
     parallel_range,
-    put,
     softmax,
     u32,
-    widen,
 )
 from longtail.kernels.dropout import Mask, draw_mask, factor
 from longtail.kernels.packing import Packing
-from longtail.kernels.small_products import multiply, padded_zeros
+from longtail.kernels.small_products import LANES, multiply, padded, padded_zeros
 
 
 def attention(
@@ -79,8 +77,8 @@ def plain_attention(
     `asking` is the packing of the queries, and `seen` that of the keys and values.
     """
     visible = None if causal else seen.mask
-    padded = asking.unpack(queries), seen.unpack(keys_values)
-    return asking.pack(padded_attention(*padded, visible, heads, dropout))
+    unpacked = asking.unpack(queries), seen.unpack(keys_values)
+    return asking.pack(padded_attention(*unpacked, visible, heads, dropout))
 
 
 def plain_cached_attention(queries: Tensor, cache: Tensor, rows: Tensor, heads: int) -> Tensor:
@@ -118,7 +116,7 @@ class _Attention(Function):
     def forward(
         ctx: Any, queries: Tensor, keys_values: Tensor, layout: Any, heads: int, longest: int
     ) -> Tensor:
-        weights, out = torch.empty(len(queries), heads, longest), torch.empty_like(queries)
+        weights, out = torch.empty(len(queries), heads, padded(longest)), torch.empty_like(queries)
         asking_starts = layout[0]
         out[asking_starts[-1] :] = 0  # the loop does not write the filler rows
         _forward(*layout, queries, keys_values, weights, out)
@@ -139,19 +137,39 @@ class _Attention(Function):
 
 
 @helper
-def _read(matrix: Array, rows: Array, head: int, size: int) -> None:
-    """Copy one head's columns of a sentence's rows into a matrix."""
+def _widened(rows: Array) -> Array:
+    """Return a sentence's rows in fp32. Whole rows stream from memory, where heads would not."""
+    matrix = _for_all_heads(len(rows), rows.shape[1])
     for i in range(len(rows)):
-        for d in range(size):
-            matrix[i, d] = widen(rows[i, np.uintp(head * size + d)])
+        copy(matrix[i], rows[i])
+    return matrix
 
 
 @helper
-def _write(rows: Array, head: int, size: int, matrix: Array) -> None:
-    """Copy a matrix into one head's columns of a sentence's rows."""
+def _for_all_heads(rows: int, width: int) -> Array:
+    """Return a matrix with room for the last head's padding."""
+    return padded_zeros(rows, width + LANES)
+
+
+@helper
+def _head(matrix: Array, head: int, size: int) -> Array:
+    """Return a head's columns. Their padding overlaps the next head, which is written later."""
+    return matrix[:, head * size : head * size + padded(size)]
+
+
+@helper
+def _transposed(matrix: Array, rows: int, columns: int) -> Array:
+    result = padded_zeros(columns, rows)
+    for i in range(rows):
+        for d in range(columns):
+            result[d, i] = matrix[i, d]
+    return result
+
+
+@helper
+def _write(rows: Array, matrix: Array) -> None:
     for i in range(len(rows)):
-        for d in range(size):
-            put(rows[i], np.uintp(head * size + d), matrix[i, d])
+        copy(rows[i], matrix[i, : rows.shape[1]])
 
 
 @helper
@@ -173,6 +191,17 @@ def _softmax_rows(scores: Array, columns: int, causal: bool, scale: f32) -> None
             scores[i, j] /= total
 
 
+@helper
+def _place(weights: Array, first: int, head: int, rows: int, columns: int) -> tuple[Array, int]:
+    """Return the flat part of `weights` that one head of a sentence has, and where that starts.
+
+    Its rows keep their padding, since one long loop vectorises where a row of 14 would not.
+    """
+    _, heads, longest = weights.shape
+    start = (first * heads + head * rows) * longest
+    return weights.reshape(-1)[start : start + rows * columns], start
+
+
 @kernel
 def _forward(
     asking: Array,
@@ -185,29 +214,25 @@ def _forward(
     out: Array,
 ) -> None:
     """For each sentence and head: P = softmax(Q Kᵀ / √size), and out = dropout(P) V."""
-    _, heads, longest = weights.shape
-    size = queries.shape[1] // heads
+    heads, width = weights.shape[1], queries.shape[1]
+    size = width // heads
     scale = f32(size**-0.5)
     for sentence in parallel_range(len(asking) - 1):
         first, end = asking[sentence], asking[sentence + 1]
-        kv = keys_values[seen[sentence] : seen[sentence + 1]]
-        t, s = end - first, len(kv)
-        q, k_t, v = padded_zeros(t, size), padded_zeros(size, s), padded_zeros(s, size)
-        scores, mixed = padded_zeros(t, s), padded_zeros(t, size)
+        t, s = end - first, seen[sentence + 1] - seen[sentence]
+        q = _widened(queries[first:end])
+        kv = _widened(keys_values[seen[sentence] : seen[sentence + 1]])
+        k_t, scores, mixed = _transposed(kv, s, width), padded_zeros(t, s), _for_all_heads(t, width)
+        flat_scores = scores.reshape(-1)
         for h in range(heads):
-            _read(q, queries[first:end], h, size)
-            _read(k_t.T, kv, h, size)
-            _read(v, kv, heads + h, size)
-            multiply(scores, q, k_t, t, size)
+            multiply(scores, _head(q, h, size), k_t[h * size :], t, size)
             _softmax_rows(scores[:t], s, causal, scale)
-            for i in range(t):
-                index = ((first + i) * heads + h) * longest
-                for j in range(s):
-                    weights[first + i, h, j] = scores[i, j]
-                for j in range(s):
-                    scores[i, j] *= factor(mask, u32(index + j))
-            multiply(mixed, scores, v, t, s)
-            _write(out[first:end], h, size, mixed)
+            p, start = _place(weights, first, h, t, scores.shape[1])
+            for n in range(len(p)):
+                p[n] = flat_scores[n]
+                flat_scores[n] *= factor(mask, u32(start + n))
+            multiply(_head(mixed, h, size), scores, _head(kv, heads + h, size), t, s)
+        _write(out[first:end], mixed)
 
 
 @kernel
@@ -223,37 +248,38 @@ def _backward(
     d_queries: Array,
     d_keys_values: Array,
 ) -> None:
-    _, heads, longest = weights.shape
-    size = queries.shape[1] // heads
+    heads, width = weights.shape[1], queries.shape[1]
+    size = width // heads
     scale = f32(size**-0.5)
     for sentence in parallel_range(len(asking) - 1):
         first, end = asking[sentence], asking[sentence + 1]
-        kv = keys_values[seen[sentence] : seen[sentence + 1]]
-        d_kv = d_keys_values[seen[sentence] : seen[sentence + 1]]
-        t, s = end - first, len(kv)
-        q, k, v_t = padded_zeros(t, size), padded_zeros(s, size), padded_zeros(size, s)
-        g, kept, d_kept = padded_zeros(t, size), padded_zeros(t, s), padded_zeros(t, s)
-        d_scores, result = padded_zeros(t, s), padded_zeros(max(t, s), size)
+        t, s = end - first, seen[sentence + 1] - seen[sentence]
+        q, g = _widened(queries[first:end]), _widened(gradient[first:end])
+        kv = _widened(keys_values[seen[sentence] : seen[sentence + 1]])
+        v_t = _transposed(kv[:, width:], s, width)
+        d_q, d_k, d_v = _for_all_heads(t, width), _for_all_heads(s, width), _for_all_heads(s, width)
+        kept, d_scores, sums = padded_zeros(t, s), padded_zeros(t, s), padded_zeros(t, s)
+        flat_kept, flat_d, flat_sums = kept.reshape(-1), d_scores.reshape(-1), sums.reshape(-1)
+        ones = padded_zeros(s, s)
+        ones.fill(1)
         for h in range(heads):
-            _read(q, queries[first:end], h, size)
-            _read(k, kv, h, size)
-            _read(v_t.T, kv, heads + h, size)
-            _read(g, gradient[first:end], h, size)
-            multiply(d_kept, g, v_t, t, size)
-            for i in range(t):
-                p = weights[first + i, h, : i + 1 if causal else s]
-                index, mean = ((first + i) * heads + h) * longest, f32(0)
-                for j in range(len(p)):
-                    kept[i, j] = p[j] * factor(mask, u32(index + j))
-                    mean += kept[i, j] * d_kept[i, j]
-                for j in range(len(p)):
-                    d_scores[i, j] = scale * (kept[i, j] * d_kept[i, j] - p[j] * mean)
-            multiply(result, d_scores, k, t, s)
-            _write(d_queries[first:end], h, size, result)
-            multiply(result, d_scores.T, q, s, t)
-            _write(d_kv, h, size, result)
-            multiply(result, kept.T, g, s, t)
-            _write(d_kv, heads + h, size, result)
+            # With D = dropout(P) * (G Vᵀ), the scores' gradient is D - P * (each row's sum of D).
+            multiply(d_scores, _head(g, h, size), v_t[h * size :], t, size)
+            p, start = _place(weights, first, h, t, kept.shape[1])
+            for n in range(len(p)):
+                flat_kept[n] = p[n] * factor(mask, u32(start + n))
+                flat_d[n] *= flat_kept[n]
+            multiply(sums, d_scores, ones, t, s)
+            for n in range(len(p)):
+                flat_d[n] = scale * (flat_d[n] - p[n] * flat_sums[n])
+            multiply(_head(d_q, h, size), d_scores, _head(kv, h, size), t, s)
+            multiply(_head(d_k, h, size), d_scores.T, _head(q, h, size), s, t)
+            multiply(_head(d_v, h, size), kept.T, _head(g, h, size), s, t)
+        d_kv = d_keys_values[seen[sentence] : seen[sentence + 1]]
+        _write(d_queries[first:end], d_q)
+        for j in range(s):
+            copy(d_kv[j], d_k[j, :width])
+            copy(d_kv[j, width:], d_v[j, :width])
 
 
 @kernel

@@ -15,24 +15,29 @@ from numba.extending import intrinsic
 
 from longtail.kernels.compiled import Array, f32, helper
 
-_LANES = 16  # columns that are computed together
+LANES = 16  # columns that are computed together
 _ROWS = 4  # likewise rows, so that each vector that is loaded serves several
+
+
+@helper
+def padded(size: int) -> int:
+    return -(-size // LANES) * LANES
 
 
 @helper
 def padded_zeros(rows: int, columns: int) -> Array:
     """Return an fp32 matrix that is at least this large, in a size that `multiply` takes."""
-    return np.zeros((-(-rows // _LANES) * _LANES, -(-columns // _LANES) * _LANES), f32)
+    return np.zeros((padded(rows), padded(columns)), f32)
 
 
 @helper
 def multiply(out: Array, left: Array, right: Array, rows: int, inner: int) -> None:
     """Set out[:rows] to left[:rows, :inner] @ right[:inner]. A few more rows may be written.
 
-    All three come from `padded_zeros`, and `left` may be transposed.
+    All three are parts of matrices from `padded_zeros`, and `left` may be transposed.
     """
     for row in range(0, rows, _ROWS):
-        for column in range(0, out.shape[1], _LANES):
+        for column in range(0, out.shape[1], LANES):
             _multiply_tile(out, left, right, row, column, inner)
 
 
@@ -42,7 +47,7 @@ def _define_tile(
     """Define the product for the tile of `out` at `row` and `column`, summed in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), _LANES)
+        vector = ir.VectorType(ir.FloatType(), LANES)
         row, column, inner = arguments[3:]
 
         def address(matrix: int, *indices: Any) -> Any:
@@ -55,7 +60,7 @@ def _define_tile(
 
         def repeated(value: Any) -> Any:
             first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
         rows = [builder.add(row, row.type(offset)) for offset in range(_ROWS)]
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
