@@ -1,7 +1,4 @@
-"""Matrix products, which on a CPU can call oneDNN directly.
-
-PyTorch itself keeps oneDNN for bf16, and then spends a pass over the result on the bias.
-"""
+"""Matrix products. In fp32 on a CPU they can use oneDNN, which PyTorch keeps for bf16."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -82,7 +79,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return product_of_frozen(for_product(x), weight, bias, kept)
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
-    result: Tensor = _Linear.apply(for_product(x).reshape(-1, x.size(-1)), weight, bias)
+    result: Tensor = _Linear.apply(x.reshape(-1, x.size(-1)), weight, bias)
     return result.view(*x.shape[:-1], -1)
 
 
@@ -111,7 +108,7 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return x @ weight.T + bias for [N, D] rows, for callers that form the gradient themselves."""
     if not _suits_onednn(x):
         return plain_linear(x, weight, bias)
-    return onednn_linear(x, weight, None if bias is None else bias.to(x.dtype))
+    return onednn_linear(x, weight, bias)
 
 
 def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Tensor]:
@@ -162,13 +159,12 @@ def _product_in_int8(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Froz
 
 
 def _suits_onednn(x: Tensor) -> bool:
-    return TRAINS_WITH_ONEDNN and takes_cpu_path(x) and product_dtype(x) in _ONEDNN_TYPES
+    return TRAINS_WITH_ONEDNN and takes_cpu_path(x) and product_dtype(x) == torch.float32
 
 
 class _Linear(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        weight = weight.to(x.dtype)
         ctx.save_for_backward(x, weight)
         return product(x, weight, bias)
 
