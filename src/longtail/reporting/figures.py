@@ -119,8 +119,8 @@ def _line(
     table, colour = pd.DataFrame(values).set_axis(list(x)), _COLOURS[like]
     style: dict[str, Any] = {"color": colour, "marker": _MARKERS.get(like, "."), "markersize": 4}
     if table.isna().any(axis=None):
-        thin = style | {"linewidth": 0.7, "markersize": 2}
-        lines = [axes.plot(table[seed].dropna(), **thin)[0] for seed in table]
+        style.update(linewidth=0.7, markersize=2)
+        lines = [axes.plot(table[seed].dropna(), **style)[0] for seed in table]
     else:
         lines = axes.plot(x, table.mean(axis=1), **style)
         least, most = table.min(axis=1), table.max(axis=1)
