@@ -9,7 +9,7 @@ import torch
 from small_study import run, truncate, write_small_study
 
 from longtail.errors import LongtailError
-from longtail.models.hardware import choose_dtype
+from longtail.models import hardware
 from longtail.steps import _training, train
 from longtail.steps.job import Resources
 from longtail.training import trainer
@@ -152,10 +152,7 @@ def test_automatic_precision_is_chosen_once(job_for, monkeypatch, trainings):
     job = job_for(precision="auto")
 
     def machine_prefers(dtype):
-        monkeypatch.setattr(
-            "longtail.training.trainer.choose_dtype",
-            lambda wanted, *rest: dtype if wanted == "auto" else choose_dtype(wanted, *rest),
-        )
+        monkeypatch.setattr(hardware, "_has_fast_bf16", lambda: dtype == torch.bfloat16)
 
     machine_prefers(torch.float32)
     expected = trained_alone(job)
