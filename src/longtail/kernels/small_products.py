@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from longtail.kernels.compiled import Array, f32, helper
 
@@ -19,9 +19,11 @@ LANES = 16  # columns that are computed together
 _ROWS = 4  # likewise rows, so that each vector that is loaded serves several
 
 
-@helper
 def padded(size: int) -> int:
     return -(-size // LANES) * LANES
+
+
+register_jitable(padded)  # kernels can now call it too, and Python need not compile it
 
 
 @helper
