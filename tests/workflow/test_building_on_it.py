@@ -160,3 +160,15 @@ def test_a_table_that_the_study_cannot_fill_says_what_it_lacks(study):
     result = snakemake(study, RESULTS / "tables/bmtl-table1.tex")
     assert result.returncode
     assert re.search(r"^error: .*bmtl-table1.*'bmtl'", result.stderr, re.M), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "limits"), [([], []), (["--max-jobs-per-timespan=50/1s"], ["50"])]
+)
+def test_the_scheduler_polls_only_under_a_stricter_rate_limit_than_the_default(
+    study, options, limits
+):
+    (RESULTS / "report.html").unlink()
+    result = snakemake(study, "--verbose", *options)
+    assert result.returncode == 0, result.stderr
+    assert re.findall(r"Submitting maximum (\d+) job", result.stderr) == limits

@@ -12,6 +12,8 @@ import yaml
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import update_config
 
+_DEFAULT_JOBS_PER_SECOND = 100  # of Snakemake's --max-jobs-per-timespan
+
 
 class Invocation:
     """`workflow` and `rules` are the Snakefile's."""
@@ -82,3 +84,14 @@ class Invocation:
         """Have the jobs on a cluster read these copies in place of the files of --configfile."""
         settings = self._workflow.config_settings
         settings.configfiles = [copies.get(file, file) for file in settings.configfiles]
+
+    def lift_default_rate_limit(self) -> None:
+        """Spare the trainings a scheduler that is never at rest. A stricter limit stays.
+
+        Under any limit on starting jobs, Snakemake looks at all waiting jobs each second, once for
+        every job that has finished. In a large study, that takes a whole core.
+        """
+        settings = self._workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if limit and limit.max_jobs >= _DEFAULT_JOBS_PER_SECOND * limit.timespan:
+            settings.max_jobs_per_timespan = None

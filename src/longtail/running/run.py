@@ -214,6 +214,7 @@ class Run:
                 unhashed.add_hashes(task)
         # Each job on a cluster reads these files as it starts, and must not see later edits.
         self.invocation.give_jobs(copy_study_files(self._contents, self.plan.layout))
+        self.invocation.lift_default_rate_limit()
         if self.invocation.is_on_cluster:
             keep_requeueing()
         signal.signal(signal.SIGINT, self._interrupt)
