@@ -17,6 +17,15 @@ systems:
     train:
       - corpus
       - {translate: data/multi30k/rest.de, with: reverse, tag: bt, search: {sample: true}}
+  top-10: # sampling without the unlikely subwords, to which label smoothing gives a tenth
+    against: sampled
+    seeds: 1
+    train:
+      - corpus
+      - translate: data/multi30k/rest.de
+        with: reverse
+        tag: bt
+        search: {sample: true, top_k: 10}
   random-half:
     against: base
     train: [corpus, {translate: data/multi30k/rest.de, with: reverse, count: 9500}]
