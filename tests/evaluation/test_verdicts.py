@@ -114,6 +114,17 @@ def test_luck_that_differs_by_seed_and_sentence_is_counted_once():
     assert effect.test_variance == pytest.approx(2 / 500 / 5, rel=0.15)
 
 
+def test_two_like_systems_that_tie_on_dev_are_not_told_apart_by_their_choices():
+    """Each has two length penalties that are level on dev, and 1.5 BLEU apart on test."""
+    random, luck = np.random.default_rng(0), REAL_LUCK["a Transformer's BLEU"]
+    gains = 1.5 * np.subtract(*random.integers(2, size=(2, 200)))
+    effects = [simulated(random, luck, 3, 1000, gain) for gain in gains]
+    assert np.mean(list(map(is_decided, effects))) > 0.3
+    for effect in effects:
+        effect.choice_variance = gains.var()
+    assert np.mean(list(map(is_decided, effects))) <= 0.05
+
+
 def test_p_is_below_the_level_exactly_where_the_verdict_is_decided():
     random, luck = np.random.default_rng(0), REAL_LUCK["BMTL's BLEU"]
     effects = [simulated(random, luck, 3, 100, gain=3) for _ in range(40)]

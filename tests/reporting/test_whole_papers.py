@@ -217,6 +217,13 @@ def test_the_claims_effects_follow_from_the_scores(results, scores):
     assert len({row[0] for row in rows(results, "claims")[1:]}) == 7
 
 
+def test_a_claim_about_two_systems_has_a_quarter_of_the_variance_of_ones_choice(results):
+    summary = Summary.load(results / "study.json").corpora["toy"]
+    variances = {c.system: c.effect.choice_variance for c in summary.contrasts}
+    assert variances["k2"] == 0  # it has no grid
+    assert summary.findings[0].effect.choice_variance == pytest.approx(variances["exp"] / 4)
+
+
 def test_the_claims_parts_from_brevity_follow_from_the_scores(results, scores):
     def brevity(*systems, subset="all"):
         parts = [scores[name, "pooled", subset, "gain_brevity"].mean() for name in systems]

@@ -1,6 +1,8 @@
 """The papers' claims, each a weighted sum of systems' gains on the test data."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -126,13 +128,14 @@ def _finding(measured: Measured, part: Part, subsets: dict[str, NDArray[np.int64
         )
 
     def pair(gain: Gain, seed: int) -> list[Matrix]:
-        rivals = (statistics(rival, seed) for rival in gain.rivals)
-        best = max(rivals, key=lambda matrix: float(formula(matrix.sum(0))))
+        matrices = (statistics(rival, seed) for rival in gain.rivals)
+        best = max(matrices, key=lambda matrix: float(formula(matrix.sum(0))))
         return [matrix[subsets[gain.subset]] for matrix in (statistics(gain.system, seed), best)]
 
     pairs = [[pair(gain, seed) for seed in part.seeds] for gain in part.gains]
     sentences, fewest = len(subsets["all"]), min(len(subsets[gain.subset]) for gain in part.gains)
-    design = measured.design(*sides_of(part.gains), part.seeds)
+    systems, rivals = sides_of(part.gains)
+    design = measured.design(systems, rivals, part.seeds)
 
     def effect(score_pair: Callable[..., Sequence[NDArray[np.float64]]]) -> Effect:
         def score(copies: Copies) -> Sides:
@@ -144,17 +147,30 @@ def _finding(measured: Measured, part: Part, subsets: dict[str, NDArray[np.int64
             return total.swapaxes(0, 1)
 
         # A claim about thirds is only as testable as its smallest third.
-        whole = Effect.measure(score, sentences, fewest, design)
-        return whole.model_copy(update={"sentences": fewest})
+        found = Effect.measure(score, sentences, fewest, design)
+        return found.model_copy(update={"sentences": fewest})
 
     def brevity(system: Matrix, rival: Matrix) -> Sequence[NDArray[np.float64]]:
         return gain_from_brevity(part.metric, rival, system), np.zeros(len(system))
 
+    @cache
+    def score_of(output: str, seed: int, subset: str) -> float:
+        return float(formula(statistics(output, seed)[subsets[subset]].sum(0)))
+
+    def gain_with(winners: Mapping[str, str]) -> float:
+        def of_seed(gain: Gain, seed: int) -> float:
+            best = max(score_of(winners[rival], seed, gain.subset) for rival in gain.rivals)
+            return gain.weight * (score_of(winners[gain.system], seed, gain.subset) - best)
+
+        return fmean(sum(of_seed(gain, seed) for gain in part.gains) for seed in part.seeds)
+
+    whole = effect(lambda system, rival: (formula(system), formula(rival)))
+    whole.choice_variance = measured.choice_variance(design, [*systems, *rivals], gain_with)
     return Finding(
         claim=part.claim,
         variant=part.variant,
         quantity=part.quantity,
-        effect=effect(lambda system, rival: (formula(system), formula(rival))),
+        effect=whole,
         floor=part.floor,
         brevity=None if part.metric == "hdd" else effect(brevity),
     )

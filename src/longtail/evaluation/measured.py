@@ -1,7 +1,8 @@
 """An experiment's stored measurements, with each system's candidate chosen on dev."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from statistics import fmean, pvariance
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from longtail.data.vocabulary import Vocabulary
 from longtail.evaluation.designs import design_of
 from longtail.evaluation.rarity import THIRDS, rarity_subsets, word_thirds
 from longtail.evaluation.significance import effect_of
-from longtail.evaluation.verdicts import Design, Effect
+from longtail.evaluation.verdicts import Design, Effect, draws
 from longtail.metrics.scorer import Measurement, Measurements, Scorer
 from longtail.metrics.statistics import Aligned, align
 from longtail.settings import Side
@@ -22,6 +23,8 @@ from longtail.study.experiment import Experiment
 from longtail.study.folders import words_folder
 from longtail.study.layout import Layout, translation_file
 from longtail.training.records import RECORD_FILE, TrainingRecord
+
+_BATCHES_OF_DEV_RESAMPLES = 4  # 200 resamples, since every point of a grid is scored on each
 
 
 class Measured:
@@ -43,6 +46,7 @@ class Measured:
             run: TrainingRecord.load(layout.model(corpus, *run) / RECORD_FILE)
             for run in experiment.trainings
         }
+        self._rechosen = cache(self._winners_of_resamples)
         self._effects: dict[tuple[str, ...], Effect] = {}
         self.over_limit: list[str] = []  # the grids in which no point keeps within its `max_loss`
         self.winners = {system: self._best_on_dev(system) for system in experiment.systems}
@@ -78,8 +82,7 @@ class Measured:
         self, system: str, control: str, metric: str, set_name: str, subset: str = "all"
     ) -> dict[int, Aligned]:
         """Return the statistics of a control and then a system's, for each seed that both have."""
-        lines = None if subset == "all" else self.subsets(set_name, THIRDS)[subset]
-        pairs = {}
+        lines, pairs = self._lines(set_name, subset), {}
         for seed in self.experiment.seeds_of(system):
             if seed in self.experiment.seeds_of(control):
                 sides = (self.of(name, seed, set_name) for name in (control, system))
@@ -90,11 +93,38 @@ class Measured:
         self, system: str, control: str, metric: str, set_name: str, subset: str = "all"
     ) -> Effect:
         """Return a system's gain over a control, which scores.tsv and the verdicts share."""
-        if (key := (system, control, metric, set_name, subset)) not in self._effects:
-            pairs = self.pairs(*key)
-            design = self.design([system], [control], list(pairs))
-            self._effects[key] = effect_of(list(pairs.values()), design)
-        return self._effects[key]
+        if (key := (system, control, metric, set_name, subset)) in self._effects:
+            return self._effects[key]
+        pairs, lines = self.pairs(*key), self._lines(set_name, subset)
+        design = self.design([system], [control], list(pairs))
+
+        @cache
+        def score(output: str) -> float:
+            runs = (self.aligned(metric, self.of(output, seed, set_name)) for seed in pairs)
+            return fmean(run.on(lines).score() for run in runs)
+
+        effect = self._effects[key] = effect_of(list(pairs.values()), design)
+        effect.choice_variance = self.choice_variance(
+            design, [system, control], lambda won: score(won[system]) - score(won[control])
+        )
+        return effect
+
+    def choice_variance(
+        self, design: Design, systems: Sequence[str], gain: Callable[[Mapping[str, str]], float]
+    ) -> float:
+        """Return the variance of a gain, as these systems choose again on resampled dev sets.
+
+        `gain` is given each system's winner. Points that are level on dev can lie far apart on a
+        test set, and other seeds would choose others. A verdict about given models has none.
+        """
+        has_grid = any(len(self.experiment.systems[name].candidates) > 1 for name in systems)
+        if design.luck != "measured" or not has_grid:
+            return 0.0
+        choices = list(zip(*map(self._rechosen, systems), strict=True))
+        gains = {
+            winners: gain(dict(zip(systems, winners, strict=True))) for winners in set(choices)
+        }
+        return pvariance(gains[winners] for winners in choices)
 
     def design(
         self, systems: Sequence[str], controls: Sequence[str], seeds: Sequence[int]
@@ -128,6 +158,9 @@ class Measured:
                 pieces[name].append(start + lines)
             start += sum(map(len, subsets.values()))
         return {name: np.concatenate(lines) for name, lines in pieces.items() if lines}
+
+    def _lines(self, set_name: str, subset: str) -> Indices | None:
+        return None if subset == "all" else self.subsets(set_name, THIRDS)[subset]
 
     def _subsets_of_one(self, set_name: str, names: Sequence[str]) -> dict[str, Indices]:
         if not self.has_subwords:
@@ -165,6 +198,11 @@ class Measured:
         if is_over_limit and name not in self.over_limit:
             self.over_limit.append(name)
         return winner
+
+    def _winners_of_resamples(self, name: str) -> list[str]:
+        contest = Contest.of_system(self.experiment, self._layout, name, self.winners.__getitem__)
+        batches = draws(len(self.raw("dev", "source")))[:_BATCHES_OF_DEV_RESAMPLES]
+        return contest.winners_of_resamples(np.concatenate(batches).astype(float), self._load)
 
     def _has(self, output: str, set_name: str) -> bool:
         stored = self._stored[output, self.experiment.outputs[output].seeds[0]]

@@ -1,7 +1,9 @@
 """The one rule that gives a difference its interval, its p-value and its verdict.
 
 Two kinds of luck move a difference: which sentences are in the test set, and how each training
-went. A paired bootstrap measures the first, and the spread between the seeds the second.
+went. A paired bootstrap measures the first, and the spread between the seeds the second. All seeds
+share the winner of a grid, so their spread cannot show the luck of that choice, which has a
+variance of its own.
 """
 
 from collections.abc import Callable, Iterable
@@ -53,6 +55,7 @@ class Effect(BaseModel):
     test_variance: float  # of the mean, between test sets
     # The part of that which comes from seeds being lucky on different sentences.
     shared_variance: float = 0.0
+    choice_variance: float = 0.0  # of the mean, between the points that could have won on dev
     sentences: int
     differing: int  # the sentences on which the two sides' statistics differ
 
@@ -62,7 +65,7 @@ class Effect(BaseModel):
     ) -> Self:
         """Measure a difference, given a function that scores both sides on resampled sentences."""
         observed = score(np.ones((1, sentences)))[..., 0]
-        resampled = np.concatenate([score(part.astype(float)) for part in _copies(sentences)], -1)
+        resampled = np.concatenate([score(part.astype(float)) for part in draws(sentences)], -1)
         gains, seeds = resampled[0] - resampled[1], observed.shape[1]
         deviations = gains - gains.mean(0)
         unbiased = sentences / max(sentences - 1, 1)  # as a sample variance divides by n - 1
@@ -162,11 +165,12 @@ class Effect(BaseModel):
         test_set_alone = by_sentence * (
             lasting + (self.test_variance - lasting) * self.seeds / seeds
         )
-        if self.design.luck != "measured" or not (spread := sum(self.seed_variances)):
-            return float(np.sqrt(test_set_alone))
-        # Two equally noisy sides have twice the degrees of freedom that one has.
-        by_seed = squared_quantile(level, (seeds - 1) * spread / max(self.seed_variances))
-        return float(np.sqrt(max(by_seed * spread / seeds + by_sentence * lasting, test_set_alone)))
+        square = test_set_alone
+        if self.design.luck == "measured" and (spread := sum(self.seed_variances)):
+            # Two equally noisy sides have twice the degrees of freedom that one has.
+            by_seed = squared_quantile(level, (seeds - 1) * spread / max(self.seed_variances))
+            square = max(by_seed * spread / seeds + by_sentence * lasting, test_set_alone)
+        return float(np.sqrt(square + by_sentence * self.choice_variance))
 
 
 def variances_between_seeds(scores: NDArray[np.float64], design: Design) -> list[float]:
@@ -190,9 +194,9 @@ def joint_verdict(parts: Iterable[Verdict]) -> Verdict:
 
 
 @lru_cache(maxsize=4)  # a set and its thirds
-def _copies(sentences: int) -> list[NDArray[np.uint8]]:
+def draws(sentences: int) -> list[NDArray[np.uint8]]:
     """Draw the resamples, in batches. They are always the same, so a comparison has one answer."""
     random = np.random.default_rng(0)
-    draws = (random.integers(sentences, size=sentences) for _ in range(RESAMPLES))
-    copies = np.array([np.bincount(drawn, minlength=sentences).astype(np.uint8) for drawn in draws])
+    drawn = (random.integers(sentences, size=sentences) for _ in range(RESAMPLES))
+    copies = np.array([np.bincount(rows, minlength=sentences).astype(np.uint8) for rows in drawn])
     return np.split(copies, RESAMPLES // _RESAMPLES_AT_ONCE)

@@ -324,14 +324,17 @@ def _evaluation(results: Results) -> Iterator[str]:
     experiments = results.experiments.values()
     if any(len(s.candidates) > 1 for e in experiments for s in e.systems.values()):
         yield "Where a system has several settings, only the best on the dev set is reported."
-    if any(summary.contrasts for summary in results.summary.corpora.values()):
+    if contrasts := [c for summary in results.summary.corpora.values() for c in summary.contrasts]:
         resampling = f"{RESAMPLES:,} paired bootstrap resamples of the test sentences [@koehn2004]"
         if results.has_restored_effects:  # earlier releases resampled in other ways
             resampling = "paired resampling of the test sentences"
+        widening = "the variance between seeds"
+        if any(contrast.effect.choice_variance for contrast in contrasts):
+            widening += " and that of choosing the settings again on resampled dev sets,"
         yield (
-            f"Each difference has a 95% interval from {resampling}, "
-            "widened by the variance between seeds where both "
-            "sides were trained several times. We call it significant if the interval excludes 0, "
+            f"Each difference has a 95% interval from {resampling}, widened by {widening} where "
+            "both sides were trained several times. "
+            "We call it significant if the interval excludes 0, "
             "without correcting for the number of comparisons, and draw no conclusion about a way "
             "of training from a single training."
         )

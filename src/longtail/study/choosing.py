@@ -1,6 +1,7 @@
 """Which point of a grid wins. Only the dev set has a say."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -14,6 +15,9 @@ from longtail.study.experiment import Experiment
 from longtail.study.layout import Layout
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from longtail.metrics.scorer import Measurements
 
 
@@ -83,6 +87,29 @@ class Contest(Settings):
 
         winner = best_candidate(self.candidates, self.by, self.max_loss, self.control, dev_score)
         return Decision(winner, excess_loss(winner, self.max_loss, self.control, dev_score) > 0)
+
+    def winners_of_resamples(
+        self, copies: "NDArray[np.float64]", load: Callable[[Path], "Measurements"]
+    ) -> list[str]:
+        """Return the winner for each row of `copies`, which counts each dev sentence so often."""
+        from longtail.metrics.statistics import align
+
+        if len(self.candidates) == 1:
+            return [self.candidates[0]] * len(copies)
+        metrics = build_metrics(self.metrics)
+
+        @cache
+        def by_seed(output: str, name: str) -> list["NDArray[np.float64]"]:
+            sets = (load(path).sets["dev"] for path in self.measurements[output])
+            runs = (align(name, metrics[name], [dev]) for dev in sets)
+            return [run.formula(copies @ run.matrices[0]) for run in runs]
+
+        def dev_score(row: int, output: str, name: str) -> float:
+            mean = fmean(scores[row] for scores in by_seed(output, name))
+            return mean if metrics[name].HIGHER_IS_BETTER else -mean
+
+        choose = partial(best_candidate, self.candidates, self.by, self.max_loss, self.control)
+        return [choose(partial(dev_score, row)) for row in range(len(copies))]
 
 
 def best_candidate(
