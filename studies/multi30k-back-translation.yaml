@@ -1,4 +1,5 @@
 # Back-translation on Multi30k English-German: 10,000 pairs, and the German side of the other 19,000.
+# It takes about four hours on two recent AMD cores.
 # Put train.en.gz and train.de.gz, whose addresses are in multi30k-baseline.yaml, into data/multi30k.
 # Then cut them, in that folder:
 #   for l in en de; do
