@@ -48,7 +48,10 @@ def test_a_stored_interval_is_kept_wherever_the_rule_is_the_same(folder):
         for record, new in zip(old, [*summary.findings, *summary.contrasts], strict=False):
             before, effect = record["effect"], new.effect
             assert effect.mean == before["mean"]
-            if effect.seeds == 1 or (effect.design.paired and getattr(new, "claim", "") != "memt"):
+            is_alike = effect.design.paired and getattr(new, "claim", "") != "memt"
+            if "low" not in before:  # today's format stores the variances
+                assert effect.model_dump().items() >= before.items()
+            elif effect.seeds == 1 or is_alike:
                 assert effect.interval == pytest.approx((before["low"], before["high"]))
 
 
