@@ -41,19 +41,19 @@ class Audit:
                 key = tuple(row[name] for name in ("corpus", "set", "subset", "system", "metric"))
                 self.values[key][int(row["seed"])] = float(row["value"])
         self.study = json.loads((folder / "study.json").read_text())["study"]
-        self.experiments = Results(folder).experiments  # for the names of the grids' points
+        self.experiments = Results(folder).experiments  # for the names of corpora and grids' points
         self.verdicts = longtail.results(folder).all_verdicts.set_index(
             ["corpus", "system", "metric"]
         )
 
     def corpus(self, label):
-        for name, corpus in self.study["corpora"].items():
-            if label in (name, "→".join(corpus["languages"]).upper()):
+        for name, experiment in self.experiments.items():
+            if label in (name, "→".join(experiment.corpus.languages).upper()):
                 return name
         raise AssertionError(label)
 
     def get(self, corpus, system, metric, set_name=None, subset="all"):
-        tests = list(self.study["corpora"][corpus := self.corpus(corpus)]["test"])
+        tests = list(self.experiments[corpus := self.corpus(corpus)].corpus.test)
         set_name = set_name or ("pooled" if tests[1:] else tests[0])
         system, _, seeds = system.partition(", seed")
         if system[0].isupper():  # a paper's label
