@@ -115,7 +115,7 @@ class Measured:
         """Return the variance of a gain, as these systems choose again on resampled dev sets.
 
         `gain` is given each system's winner. Points that are level on dev can lie far apart on a
-        test set, and other seeds would choose others. A verdict about given models has none.
+        test set, and other seeds would choose others. Only an interval over seeds takes this in.
         """
         has_grid = any(len(self.experiment.systems[name].candidates) > 1 for name in systems)
         if design.luck != "measured" or not has_grid:

@@ -89,7 +89,7 @@ class Invocation:
         """Spare the trainings a scheduler that is never at rest. A stricter limit stays.
 
         Under any limit on starting jobs, Snakemake looks at all waiting jobs each second, once for
-        every job that has finished. In a large study, that takes a whole core.
+        every job that has finished. In a large study, that can take a whole core.
         """
         settings = self._workflow.scheduling_settings
         limit = settings.max_jobs_per_timespan
