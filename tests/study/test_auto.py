@@ -112,6 +112,26 @@ def test_the_first_papers_systems_can_take_the_recipe():
     assert tuned.training.learning_rate < baseline.training.learning_rate
 
 
+def test_each_of_them_chooses_its_fine_tuning_from_one_grid():
+    tuning = {"learning_rate": [1e-4, 3e-4], "steps": 70}
+    section = {"recipe": "auto", "fine_tuning": tuning, "systems": {"exp": {"T": [1, 2]}}}
+    experiment = planned(adaptive=section)
+
+    def tried(system):
+        outputs = (experiment.outputs[name] for name in experiment.systems[system].candidates)
+        trainings = (experiment.models[output.models[0]].training for output in outputs)
+        return {(training.learning_rate, training.steps) for training in trainings}
+
+    assert tried("baseline-ft") == tried("exp") == {(1e-4, 70), (3e-4, 70)}
+    assert len(experiment.models) == 1 + 2 + 2 * 2
+
+
+def test_a_fault_in_that_grid_is_named_at_its_place(tmp_path):
+    text = "adaptive:\n  recipe: auto\n  fine_tuning: {learning_rate: [1e-4, -1]}\n"
+    with pytest.raises(LongtailError, match=r"line 12: adaptive.fine_tuning.learning_rate: "):
+        plan_of(write_custom_study(tmp_path, text))
+
+
 def test_a_fault_in_its_section_is_named_at_its_place(tmp_path):
     study = write_custom_study(tmp_path, "adaptive:\n  recipe: auto\n  model: {widht: 8}\n")
     with pytest.raises(LongtailError, match=r"line 12: adaptive.model.widht: .*'width'"):

@@ -37,6 +37,7 @@ LABELS = {
     REFERENCE: "Reference",
 }
 _BAND_EDGES = (0, 1, 3, 5, 7, 10)  # in deciles
+_OTHER_GRIDS = {"training": "fine-tuning", "search": "length penalty"}  # than the objective's
 _Setting = tuple[str, str]  # a key of a grid, and one of its values
 
 
@@ -186,8 +187,15 @@ def _grid(shown: _Shown) -> Table:
             label = f"{key.removeprefix('objective.')} = {value}"
             rows.append([LABELS[system], label, *cells(system, (key, value))])
     caption = "Each setting on the dev set. †: chosen, and reported on the test sets."
-    if any(experiment.tunes_length("baseline") for experiment in shown.experiments.values()):
-        caption += " Each row has its best length penalty."
+    tried = {
+        key.partition(".")[0]
+        for corpus, experiment in shown.experiments.items()
+        if shown.has(corpus, CONTROL)
+        for point in experiment.systems[CONTROL].points.values()
+        for key in point
+    }
+    if others := [name for section, name in _OTHER_GRIDS.items() if section in tried]:
+        caption += f" Each row has its best {' and '.join(others)}."
     titles = shown.columns(lambda corpus: (shown.metric_name(corpus), "δ"))
     return shown.table(caption, [*columns("System", "Setting"), *titles], rows, 2)
 

@@ -22,6 +22,7 @@ from longtail.models.settings import BuiltInArchitecture, Tying
 from longtail.settings import Count, Fraction, Name, OneOrMore, Settings
 from longtail.study import auto, recipes
 from longtail.study.forms import Checkpoint, RawKeys, Seed, Seeds, SubwordSize
+from longtail.study.grids import grid_points
 from longtail.study.recipes import (
     Recipe,
     from_recipe,
@@ -193,12 +194,13 @@ class AutoAdaptive(Adaptive):
         if self.bpe_sweep and "size" not in self.bpe.model_fields_set:
             raise ValueError("'bpe_sweep' needs a size under 'bpe', to set the others beside")
         architecture = str(self.model.get("architecture"))
-        PaperAdaptive(
-            model=overlay(auto.model_keys(0, architecture), self.model),
-            training=overlay(auto.training_keys(0, self.training), self.training),
-            fine_tuning=self.fine_tuning,
-            search=self.search,
-        )
+        for point in grid_points({"training": self.fine_tuning}, list_settings=lambda *_: ()):
+            PaperAdaptive(
+                model=overlay(auto.model_keys(0, architecture), self.model),
+                training=overlay(auto.training_keys(0, self.training), self.training),
+                fine_tuning=point.keys["training"],
+                search=self.search,
+            )
         return self
 
     @field_serializer("bpe")
