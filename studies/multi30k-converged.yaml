@@ -10,6 +10,11 @@ adaptive:
     baseline-ft:
     exp: {T: [0.35, 1.25]}
     k2: {T: [1.75, 2.5]}
+    fine-tuning: {seeds: 1}
+    er: {alpha: [0.1, 0.4], seeds: 1}
+    linear: {seeds: 1}
+    focal: {seeds: 1}
+    focal+1: {seeds: 1}
 
 systems:
   published-search: {models: baseline, search: {beam: 5, length_penalty: 1}} # of Wu et al. 2021
