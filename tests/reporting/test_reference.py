@@ -10,6 +10,7 @@ from longtail.reporting.figures import all_figures
 from longtail.reporting.report import table_files
 from longtail.reporting.results import Results
 from longtail.study.loading import load_study
+from longtail.study.lookups import Answers
 from longtail.study.plan import Plan
 
 ROOT = Path(__file__).parents[2]
@@ -29,7 +30,8 @@ def test_the_study_file_is_the_one_that_ran(folder):
     # The stored study spells out defaults that have changed, so compare what the two mean.
     spelt = {"systems": True, "adaptive": {"checkpoint"}, "corpora": {"__all__": {"systems"}}}
     assert stored.study.model_dump(exclude=spelt) == written.model_dump(exclude=spelt)
-    answers = stored.answers.model_copy(update={"sizings": {}})  # today's recipe must choose alike
+    chosen = {"sizings", "fine_tunings", "length_penalties"}  # today's recipe must choose alike
+    answers = Answers(**stored.answers.model_dump(exclude=chosen))
     for name, experiment in Plan(written, folder, answers).experiments.items():
         ran = stored.experiments[name]
         if "sampler" in ran.systems:  # it is reported against the control that it was tested with

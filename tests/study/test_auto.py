@@ -57,12 +57,20 @@ def test_the_weight_decay_is_that_of_the_corpus_size(megabytes, weight_decay):
 
 def test_a_finished_study_keeps_its_settings_when_the_recipe_changes(monkeypatch):
     systems = {"base": {"model": {"dropout": [0.1, 0.2]}}, "tuned": {"from": "base"}}
-    study = Study.model_validate({"name": "s", "corpora": {"toy": CORPUS}, "systems": systems})
+    keys = {"name": "s", "corpora": {"toy": CORPUS}, "systems": systems}
+    study = Study.model_validate(keys | {"adaptive": {"recipe": "auto", "systems": "linear"}})
     ran = Plan(study, answers=Answers(sizes={"toy": 1000}))
     monkeypatch.setattr(auto, "SCALES", auto.SCALES[-1:])
+    monkeypatch.setattr(auto, "LENGTH_PENALTIES", [4, 5])
+    monkeypatch.setattr(auto, "fine_tuning_keys", lambda training: {"steps": 7, "patience": None})
     stored = Answers.model_validate_json(ran.answers.model_dump_json())
-    assert Plan(study, answers=stored).experiments == ran.experiments
-    assert Plan(study).experiments["toy"].models["tuned"].architecture.width == 512
+    again = Plan(Study.model_validate_json(study.model_dump_json()), answers=stored)
+    assert again.experiments == ran.experiments
+
+    today = Plan(study).experiments["toy"]
+    tuned = today.models["tuned"]
+    assert (tuned.architecture.width, tuned.training.steps) == (512, 7)
+    assert today.systems["base"].candidates[0].endswith("length_penalty4")
 
 
 def test_any_key_overrides_the_recipe_and_the_rest_stays():

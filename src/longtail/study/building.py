@@ -14,7 +14,7 @@ from longtail.methods.objectives._frequency import FrequencyWeights
 from longtail.methods.objectives.distillation import Distillation
 from longtail.models.settings import PretrainedSettings
 from longtail.settings import Side
-from longtail.study import auto, forms, recipes
+from longtail.study import forms, recipes
 from longtail.study.experiment import (
     Combination,
     Experiment,
@@ -129,7 +129,9 @@ class Builder:
         training = dict(parent.training) if parent else recipes.ADAPTIVE_TRAINING
         changes: Mapping[str, Any] = recipes.FINE_TUNING
         if parent and parent.recipe == "auto":
-            changes = auto.fine_tuning_keys(parent.training)
+            changes = self._lookups.fine_tuning(
+                self._experiment.name, self._model_name, parent.training
+            )
         defaults = self._inherited(inherited) | {
             "model": dict(architecture),
             "training": overlay(training, changes),

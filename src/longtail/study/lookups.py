@@ -24,10 +24,12 @@ from longtail.methods.naming import Kind, NamedMethod, find_class, is_built_in
 from longtail.models.files import ModelDescription, read_description
 from longtail.models.settings import PRETRAINED_DECODER, PretrainedSettings
 from longtail.settings import SIDES
-from longtail.study.auto import Sizing, sizing
+from longtail.study import auto
+from longtail.study.auto import Sizing
 from longtail.study.choosing import Choice
 from longtail.study.forms import Pretrained
 from longtail.study.layout import CONVERTED_MODEL, RESULTS, Layout
+from longtail.training.settings import Training
 
 
 class Answers(BaseModel):
@@ -38,7 +40,10 @@ class Answers(BaseModel):
     searches: dict[str, ChosenSearches] = Field(default_factory=dict)  # likewise
     list_settings: dict[str, list[str]] = Field(default_factory=dict)  # by a user's method
     sizes: dict[str, int] = Field(default_factory=dict)  # bytes of training text, by corpus
+    # The choices of `recipe: auto`. Stored ones hold, for the recipe may change.
     sizings: dict[str, dict[str, Sizing]] = Field(default_factory=dict)  # by corpus and model
+    fine_tunings: dict[str, dict[str, dict[str, Any]]] = Field(default_factory=dict)  # likewise
+    length_penalties: list[float] = Field(default_factory=lambda: list(auto.LENGTH_PENALTIES))
 
 
 class Lookups:
@@ -57,9 +62,12 @@ class Lookups:
         return winners[system] if winners.get(system) in candidates else candidates[0]
 
     def sizing(self, corpus: str, model: str, architecture: str, given_training: Any) -> Sizing:
-        """Return the choices of `recipe: auto`. Stored ones hold, for the recipe may change."""
-        today = sizing(self._corpus_size(corpus), architecture, given_training)
+        today = auto.sizing(self._corpus_size(corpus), architecture, given_training)
         return self.answers.sizings.setdefault(corpus, {}).setdefault(model, today)
+
+    def fine_tuning(self, corpus: str, model: str, parent: Training) -> dict[str, Any]:
+        today = auto.fine_tuning_keys(parent)
+        return self.answers.fine_tunings.setdefault(corpus, {}).setdefault(model, today)
 
     def _corpus_size(self, corpus: str) -> int:
         """Return the bytes of a corpus's training text, or 0 until it has been cleaned."""

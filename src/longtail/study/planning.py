@@ -10,7 +10,7 @@ from longtail.methods.kinds import Augmentation, Combination, Decoding, Metric, 
 from longtail.methods.naming import is_built_in, metric_key
 from longtail.metrics.names import LENGTH_RATIO, STANDARD_METRICS
 from longtail.settings import as_list
-from longtail.study import auto, forms
+from longtail.study import forms
 from longtail.study.building import Builder
 from longtail.study.experiment import Experiment, System
 from longtail.study.faults import at
@@ -180,7 +180,8 @@ class _Planner:
                 raise ValueError("'max_loss' is measured from the control, so it needs 'against'")
 
         points: dict[str, dict[str, dict[str, str]]] = {}  # by row, and then by candidate
-        for point in grid_points(_with_length_grid(keys), self._list_settings):
+        with_lengths = _with_length_grid(keys, self._lookups.answers.length_penalties)
+        for point in grid_points(with_lengths, self._list_settings):
             outputs = Builder(self._homes, self._lookups, self._rows, name, point).build()
             if points and set(points) != {name + row for row in outputs}:
                 raise ValueError("all the points of a grid must have the same decoders")
@@ -246,12 +247,12 @@ class _Planner:
         return name
 
 
-def _with_length_grid(keys: Mapping[str, Any]) -> Mapping[str, Any]:
+def _with_length_grid(keys: Mapping[str, Any], penalties: list[float]) -> Mapping[str, Any]:
     """`recipe: auto` chooses the length penalty on dev, unless the system gives one."""
     search = keys.get("search") or {}
     if not (forms.is_auto(keys) and isinstance(search, Mapping)):
         return keys
-    return {**keys, "search": {"length_penalty": auto.LENGTH_PENALTIES, **search}}
+    return {**keys, "search": {"length_penalty": penalties, **search}}
 
 
 def after_their_needs(

@@ -187,7 +187,13 @@ class AutoAdaptive(Adaptive):
     model: RawKeys = Field(default_factory=dict)
     training: RawKeys = Field(default_factory=dict)
     fine_tuning: RawKeys = Field(default_factory=dict)
-    search: RawKeys = Field(default_factory=dict)
+    search: RawKeys = Field(default_factory=dict, validate_default=True)
+
+    @field_validator("search")
+    @classmethod
+    def _spell_out_the_grid(cls, search: dict[str, Any]) -> dict[str, Any]:
+        """A stored study then keeps the grid that it ran, should the recipe's change."""
+        return {"length_penalty": auto.LENGTH_PENALTIES} | search
 
     @model_validator(mode="after")
     def _check_sections(self) -> Self:

@@ -7,7 +7,6 @@ from typing import Any, get_args
 from longtail.data.settings import Bpe
 from longtail.decoding.settings import WHOLE_LINES
 from longtail.settings import Settings
-from longtail.study import auto
 from longtail.study.faults import at
 from longtail.study.preset_keys import (
     Adaptive,
@@ -94,7 +93,7 @@ def _at_one_size(
 def _trainings(section: Adaptive) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the keys that say how the baseline is made, and those of its fine-tuning."""
     if isinstance(section, AutoAdaptive):
-        search = {"length_penalty": auto.LENGTH_PENALTIES} | WHOLE_LINES | section.search
+        search = WHOLE_LINES | section.search
         given = section.model_dump(include={"recipe", "bpe", "model", "training"})
         return given | {"search": search}, {"training": section.fine_tuning, "search": search}
     assert isinstance(section, PaperAdaptive)
