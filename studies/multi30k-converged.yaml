@@ -1,20 +1,10 @@
 # Rare words on Multi30k English-German, with models that are trained until dev stops improving.
-# The text is lowercased, as it is for the published scores. This study has not been run yet.
+# The text is lowercased, as it is for the published scores.
 seeds: [1, 2, 3]
 metrics: [multi-bleu, rare-f, copy-recall, length-ratio]
 
 adaptive:
   recipe: auto
-  fine_tuning: {learning_rate: [1e-4, 3.5e-4]}
-  systems:
-    baseline-ft:
-    exp: {T: [0.35, 1.25]}
-    k2: {T: [1.75, 2.5]}
-    fine-tuning: {seeds: 1}
-    er: {alpha: [0.1, 0.4], seeds: 1}
-    linear: {seeds: 1}
-    focal: {seeds: 1}
-    focal+1: {seeds: 1}
 
 systems:
   published-search: {models: baseline, search: {beam: 5, length_penalty: 1}} # of Wu et al. 2021
@@ -23,7 +13,6 @@ systems:
     decoding: {use: lexicon, strength: [7, 14]}
     search: {length_penalty: [1, 1.5, 2]}
     against: baseline
-  module: {like: baseline, model: {lexical_module: true}, against: baseline}
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:
