@@ -7,7 +7,7 @@ adaptive:
   recipe: auto
 
 systems:
-  published-search: {models: baseline, search: {beam: 5, length_penalty: 1}} # of Wu et al. 2021
+  published-search: {models: baseline, search: {beam: 5, length_penalty: 1}} # the beam of Wu et al. 2021
   lexicon:
     models: baseline
     decoding: {use: lexicon, strength: [7, 14]}
