@@ -8,6 +8,8 @@ from custom_study import write_custom_study
 from small_study import plan_of, run
 
 from longtail.errors import LongtailError
+from longtail.reporting.report import table_files
+from longtail.reporting.results import Results, Where
 from longtail.study import auto
 from longtail.study.lookups import Answers
 from longtail.study.plan import Plan
@@ -175,3 +177,24 @@ def test_a_run_sizes_the_training_by_the_cleaned_corpus(tmp_path, monkeypatch):
     record = TrainingRecord.load(folder / "training.json")
     assert (record.decay_after, record.step) == (6, 8)
     assert record.validations[0].chrf
+
+
+def test_table_3_has_each_setting_at_its_best_fine_tuning(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = """adaptive:
+  recipe: auto
+  model: {width: 32, feed_forward: 32, encoder_layers: 1, decoder_layers: 1, dropout: 0}
+  training: {steps: 150, batch_tokens: 400, learning_rate: 1e-2, warmup: 10}
+  fine_tuning: {steps: 5, learning_rate: [1, 1e-4]}  # the first ruins the model
+  search: {beam: 1, length_penalty: 1}
+  systems: {exp: {T: 1}}
+"""
+    run(write_custom_study(tmp_path, text))
+    results = Results(Path("results/tiny"))
+    winners = results.summary.corpora["toy"].winners
+    assert winners["baseline-ft"] == "baseline-ft-learning_rate0.0001"
+    assert winners["exp"] == "exp-learning_rate0.0001-T1"
+    table = table_files(results)["adaptive-table3.md"]
+    [row] = [line for line in table.splitlines() if "T = 1" in line]
+    assert f"{results.get(Where('toy', 'dev'), winners['exp'], 'multi_bleu')[1]:.2f}" in row
+    assert "Each row has its best fine-tuning." in table
