@@ -37,7 +37,7 @@ LABELS = {
     REFERENCE: "Reference",
 }
 _BAND_EDGES = (0, 1, 3, 5, 7, 10)  # in deciles
-_OTHER_GRIDS = {"training": "fine-tuning", "search": "length penalty"}  # than the objective's
+_OTHER_GRIDS = {"training": "fine-tuning", "search": "length penalty"}  # as captions name them
 _Setting = tuple[str, str]  # a key of a grid, and one of its values
 
 
