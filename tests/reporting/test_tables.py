@@ -13,6 +13,7 @@ from longtail.evaluation.summary import Summary
 from longtail.methods.kinds import Augmentation, Combination, Decoding, Metric, Objective
 from longtail.methods.naming import built_in_keys, metric_key
 from longtail.reporting.adaptive import LABELS, _main_results, _Shown
+from longtail.reporting.descriptions import descriptions_table
 from longtail.reporting.glossary import read_yaml
 from longtail.reporting.published import published_range, published_tables
 from longtail.reporting.results import Results
@@ -20,6 +21,7 @@ from longtail.reporting.table import Column, Interval, Number, Table
 from longtail.store.results import Provenance, digest
 from longtail.study.loading import load_study
 
+REFERENCE = Path(__file__).parents[2] / "results/reference"
 AWKWARD = Table(
     "awkward",
     "100% of a_b < c & d ± e",
@@ -68,9 +70,15 @@ def test_latex_compiles_whatever_a_name_or_a_sentence_holds(tmp_path):
 
 
 def test_every_published_studys_latex_compiles(tmp_path):
-    files = sorted(Path(__file__).parents[2].glob("results/reference/*/tables/*.tex"))
+    files = sorted(REFERENCE.glob("*/tables/*.tex"))
     assert len(files) > 100
     assert compile_latex(tmp_path, [path.read_text() for path in files])
+
+
+def test_a_system_that_only_searches_differently_is_described_by_its_search():
+    table = descriptions_table(Results(REFERENCE / "multi30k-converged"))
+    [text] = [row[-1] for row in table.rows if row[1] == "published-search"]
+    assert text == "the model of baseline; unlike baseline, it has beam = 5, length_penalty = 1"
 
 
 def test_every_built_in_method_is_explained_and_every_citation_has_its_paper():

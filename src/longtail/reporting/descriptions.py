@@ -152,16 +152,24 @@ class Systems:
     def _differences(self, system: str) -> str:
         """Name the settings in which a system differs from its control, or else from the first."""
         rival = self.experiment.systems[system].against or next(iter(self.trained), system)
-        if not {system, rival} <= self.trained.keys():
-            return ""
+        compare = self._changes_in_training if system in self.trained else self._changes_in_search
+        changed = _settings(compare(system, rival))
+        return f"; unlike {mention(rival)}, it has {changed}" if changed else ""
+
+    def _changes_in_training(self, system: str, rival: str) -> dict[str, Any]:
+        if rival not in self.trained:
+            return {}
         model, other = (self.experiment.models[self.trained[name]] for name in (system, rival))
         if model.start != other.start or type(model.architecture) is not type(other.architecture):
-            return ""
+            return {}
         ours, theirs = (dict(m.architecture) | dict(m.training) for m in (model, other))
-        changed = {k: v for k, v in ours.items() if v != theirs[k] and k not in _DESCRIBED}
-        return (
-            f"; unlike {mention(rival)}, it has {_settings(changed)}" if _settings(changed) else ""
-        )
+        return {k: v for k, v in ours.items() if v != theirs[k] and k not in _DESCRIBED}
+
+    def _changes_in_search(self, system: str, rival: str) -> dict[str, Any]:
+        ours, theirs = (self.experiment.search_of(self.winners[name]) for name in (system, rival))
+        if not (ours and theirs):
+            return {}
+        return {key: value for key, value in ours.search if value != getattr(theirs.search, key)}
 
 
 def descriptions(results: Results) -> dict[str, dict[str, str]]:
