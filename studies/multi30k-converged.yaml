@@ -5,6 +5,11 @@ metrics: [multi-bleu, rare-f, copy-recall, length-ratio]
 
 adaptive:
   recipe: auto
+  fine_tuning: {learning_rate: [1e-4, 3.5e-4]}
+  systems:
+    baseline-ft:
+    exp: {T: [0.35, 1.25]}
+    k2: {T: [1.75, 2.5]}
 
 systems:
   published-search: {models: baseline, search: {beam: 5, length_penalty: 1}} # the beam of Wu et al. 2021
