@@ -1,4 +1,4 @@
-"""What a release stored opens whole today. record_release.py made each archive."""
+"""What a release stored opens whole today. record_release.py made each archive of a toy study."""
 
 import shutil
 import tarfile
@@ -11,6 +11,8 @@ from running import longtail, run_here, snakemake
 from small_study import edit
 
 from longtail.data.lines import read_lines
+from longtail.reporting.results import Results
+from longtail.reporting.verdicts import verdicts_table
 from longtail.study.loading import load_study
 from longtail.study.plan import Plan
 from longtail.training.records import TrainingRecord
@@ -79,6 +81,13 @@ def test_its_report_rebuilds_with_the_same_scores(unpack):
     for system in ("baseline", "baseline-ft", "exp"):
         assert f"{before[system, '2016', 'all', 'multi_bleu']:.2f}" in table
     assert "Table 4" in (RESULTS / "report.html").read_text()
+
+
+def test_a_stored_sampler_keeps_its_control_and_is_marked_for_its_fewer_updates(tmp_path):
+    """The archive has the scores of a study on Multi30k, as that release published them."""
+    extract(Path(__file__).with_name("378848b") / "sampler-scores.tar.xz", tmp_path)
+    [row] = [row for row in verdicts_table(Results(tmp_path)).rows if row[1] == "sampler"]
+    assert [*row[2:5], str(row[7])] == ["baseline-ft", "needs seeds", "multi-bleu", "-2.26‡"]
 
 
 def test_a_run_trains_nothing_again_and_gives_the_same_scores(unpack):

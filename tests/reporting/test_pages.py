@@ -27,6 +27,8 @@ from longtail.reporting.results import Results
 from longtail.reporting.table import Column, Table, escape_latex
 
 REFERENCE = Path(__file__).parents[2] / "results/reference"
+# The scores of a study in which Exp has three seeds, and Linear one.
+UNEVEN_SEEDS = Path(__file__).parents[1] / "releases/378848b/sampler-scores.tar.xz"
 
 
 # Playwright keeps an event loop running, which must not outlive the tests that use it.
@@ -392,8 +394,10 @@ def cut_off(page):
     )
 
 
-def test_a_gain_names_the_row_that_it_is_measured_from(visit, reference_page):
-    page = visit(reference_page("multi30k-adaptive"))
+def test_a_gain_names_the_row_that_it_is_measured_from(visit, tmp_path):
+    shutil.unpack_archive(UNEVEN_SEEDS, tmp_path, filter="data")
+    save_page(tmp_path / "page.html", report_page(Results(tmp_path), []))
+    page = visit(tmp_path / "page.html")
     rows = {row["System"]: row for row in rows_of(page, "adaptive-table5")}
     assert rows["Exp"]["Against"] == "Baseline-FT"
     assert rows["Linear"]["Against"] == "Baseline-FT, seed 1"
@@ -407,7 +411,7 @@ def test_a_gain_names_the_row_that_it_is_measured_from(visit, reference_page):
 
 
 def test_each_kind_of_bleu_has_its_own_name_and_a_claim_is_a_question(visit, reference_page):
-    page = visit(reference_page("multi30k-adaptive"))
+    page = visit(reference_page("multi30k-converged"))
     [exp] = [row for row in rows_of(page, "headline") if row["System"] == "exp"]
     [in_table_4] = [row for row in rows_of(page, "adaptive-table4") if row["System"] == "Exp"]
     assert in_table_4["EN→DE test2016"].rstrip("*") == exp["multi-bleu"] != exp["BLEU"]
@@ -445,7 +449,7 @@ def test_the_summary_says_whether_a_lead_could_be_luck_and_warns_of_overlap(
 
 
 def test_a_name_is_explained_under_its_table(visit, reference_page):
-    page = visit(reference_page("multi30k-adaptive"))
+    page = visit(reference_page("multi30k-converged"))
     page.locator("#headline").get_by_text("What the names mean").click()
     assert page.locator("#headline .terms").is_visible()
     for table, name, explanation in (
@@ -477,7 +481,7 @@ def test_the_methods_and_settings_are_those_that_ran(visit, reference_page):
 @pytest.mark.parametrize(
     ("study", "table", "pair", "figure"),
     [
-        ("multi30k-adaptive", "adaptive-table5", "en-de", "26.07**"),  # the paper's Table 6
+        ("multi30k-converged", "adaptive-table5", "en-de", "26.07**"),  # the paper's Table 6
         ("iwslt15-bmtl", "bmtl-table1", "en-vi", "27.7"),
     ],
 )
@@ -586,7 +590,7 @@ def test_a_figure_is_saved_as_pdf_and_has_no_curve_for_a_system_that_trains_noth
     assert (name, content[:5]) == ("systems-curves.pdf", b"%PDF-")
 
 
-@pytest.mark.parametrize("study", ["iwslt15-bmtl", "multi30k-adaptive", "multi30k-rare"])
+@pytest.mark.parametrize("study", ["iwslt15-bmtl", "multi30k-converged", "multi30k-rare"])
 def test_nothing_is_cut_off_on_a_phone_or_on_paper_and_every_link_leads_somewhere(
     visit, reference_page, study
 ):
@@ -607,7 +611,7 @@ def test_columns_sort_by_their_numbers_by_mouse_keyboard_and_menu(visit, referen
     def scores():
         return [float(row["chrF"].split()[0]) for row in rows_of(page, "headline")]
 
-    page = visit(reference_page("multi30k-adaptive"))
+    page = visit(reference_page("multi30k-converged"))
     usual = scores()
     page.locator("#headline").get_by_role("button", name="chrF").click()
     assert scores() == sorted(usual, reverse=True) != usual

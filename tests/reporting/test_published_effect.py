@@ -9,7 +9,6 @@ from longtail.evaluation.verdicts import Design, Effect
 from longtail.reporting.claims import judgements
 from longtail.reporting.published import published_range
 from longtail.reporting.results import Results
-from longtail.reporting.verdicts import verdicts_table
 
 REFERENCE = Path(__file__).parents[2] / "results/reference"
 
@@ -25,7 +24,7 @@ REFERENCE = Path(__file__).parents[2] / "results/reference"
     ],
 )
 def test_an_interval_is_set_against_the_published_range(low, high, remark):
-    results = Results(REFERENCE / "multi30k-adaptive")
+    results = Results(REFERENCE / "multi30k-converged")
     [summary] = results.summary.corpora.values()
     summary.findings[0].effect = Effect(
         mean=(low + high) / 2,
@@ -55,9 +54,3 @@ def test_every_quantity_has_a_published_range_but_the_one_that_was_only_plotted(
     summaries = [s for f in REFERENCE.glob("*/") for s in Results(f).summary.corpora.values()]
     findings = [finding for summary in summaries for finding in summary.findings]
     assert {f.claim for f in findings if not published_range(f.claim, f.quantity)} == {"size"}
-
-
-def test_a_stored_sampler_keeps_its_control_and_is_marked_for_its_fewer_updates():
-    rows = verdicts_table(Results(REFERENCE / "multi30k-adaptive")).rows
-    [row] = [row for row in rows if row[1] == "sampler"]
-    assert [*row[2:5], str(row[7])] == ["baseline-ft", "needs seeds", "multi-bleu", "-2.26‡"]

@@ -34,10 +34,6 @@ def test_the_study_file_is_the_one_that_ran(folder):
     answers = Answers(**stored.answers.model_dump(exclude=chosen))
     for name, experiment in Plan(written, folder, answers).experiments.items():
         ran = stored.experiments[name]
-        if "sampler" in ran.systems:  # it is reported against the control that it was tested with
-            experiment.systems["sampler"] = replace(
-                experiment.systems["sampler"], against="baseline-ft"
-            )
         assert replace(experiment, corpus=ran.corpus, adaptive=ran.adaptive) == ran
 
 
