@@ -26,6 +26,7 @@ rule prepared:
     output:
         touch(stamps.prepared),
     localrule: True
+    priority: 10  # or trainings would wait with it, behind the translations of finished models
     message:
         "All preparation ends before any training starts"
 
