@@ -61,10 +61,11 @@ adaptive:
     exp: {T: 0.35}
     k2: {T: 1.75}
 
-# The baseline again, with its search guided by a lexicon of rare words.
+# The baseline again, with its search guided by a lexicon of rare words. A model that has
+# learnt so little gains from twice the default strength.
 metrics: [bleu, rare-f]
 systems:
-  lexicon: {models: baseline, decoding: lexicon, against: baseline}
+  lexicon: {models: baseline, decoding: {use: lexicon, strength: 14}, against: baseline}
 
 # Block multitask learning: one encoder with a decoder for each BPE size, beside a single-task
 # model for each size. MEMT then combines the outputs of each kind.

@@ -33,7 +33,7 @@ adaptive:
 systems:
   plain: {recipe: transformer-base, bpe: *bpe, model: *plain-model, training: *training, search: *lengths, seeds: 1}
   both: {models: baseline, search: *lengths, against: plain} # the baseline again, given a control
-  lexicon: {models: plain, decoding: lexicon, search: *lengths, against: plain}
+  lexicon: {models: plain, decoding: {use: lexicon, strength: 14}, search: *lengths, against: plain}
   both-lexicon: {like: lexicon, models: baseline}
 
 local_copies: data/iwslt15-en-vi # files found here are not downloaded

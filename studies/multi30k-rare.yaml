@@ -21,7 +21,7 @@ systems:
       validate_every: 400
     search: &lengths {length_penalty: [1, 1.5, 2], split: false, protect: false}
   both: {like: plain, model: {fixnorm: true, lexical_module: true}, against: plain}
-  lexicon: {models: plain, decoding: lexicon, search: *lengths, against: plain}
+  lexicon: {models: plain, decoding: {use: lexicon, strength: 14}, search: *lengths, against: plain}
   both-lexicon: {like: lexicon, models: both}
 
 local_copies: data/multi30k # files found here are not downloaded

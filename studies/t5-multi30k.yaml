@@ -21,7 +21,7 @@ systems:
     against: t5
   exp: {like: tuned, objective: {use: exponential, delta: 0.2}, against: tuned}
   k2: {like: tuned, objective: {use: chi-square, delta: 0.2}, against: tuned}
-  lexicon: {models: tuned, decoding: lexicon, against: tuned}
+  lexicon: {models: tuned, decoding: {use: lexicon, strength: 14}, against: tuned}
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:

@@ -60,6 +60,6 @@ def test_a_forbidden_term_gives_way_to_other_words(t5, tmp_path):
 
 def test_the_lexicon_spoils_no_number(t5):
     lines = ["The temperature is -12 degrees.", "The parcel weighs 1,250 grams."]
-    found = t5.translate(lines, lexicon=True, precision="fp32")
+    found = t5.translate(lines, lexicon=14, precision="fp32")
     assert "paquet" in found[1]
     assert [damage(*pair, ("en", "fr")) for pair in zip(lines, found, strict=True)] == [[], []]

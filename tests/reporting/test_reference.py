@@ -30,7 +30,8 @@ def test_the_study_file_is_the_one_that_ran(folder):
     # The stored study spells out defaults that have changed, so compare what the two mean.
     spelt = {"systems": True, "adaptive": {"checkpoint"}, "corpora": {"__all__": {"systems"}}}
     assert stored.study.model_dump(exclude=spelt) == written.model_dump(exclude=spelt)
-    chosen = {"sizings", "fine_tunings", "length_penalties"}  # today's recipe must choose alike
+    # Today's recipe and methods must choose alike.
+    chosen = {"sizings", "fine_tunings", "length_penalties", "method_defaults"}
     answers = Answers(**stored.answers.model_dump(exclude=chosen))
     for name, experiment in Plan(written, folder, answers).experiments.items():
         ran = stored.experiments[name]

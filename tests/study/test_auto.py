@@ -75,6 +75,23 @@ def test_a_finished_study_keeps_its_settings_when_the_recipe_changes(monkeypatch
     assert today.systems["base"].candidates[0].endswith("length_penalty4")
 
 
+def test_a_finished_study_keeps_the_defaults_that_its_methods_had():
+    def strengths(plan):
+        searches = plan.experiments["toy"].searches
+        return [searches[name].decoding.settings["strength"] for name in ("usual", "given")]
+
+    systems = {
+        "base": {"search": {"length_penalty": 1}},
+        "usual": {"models": "base", "decoding": "Lexicon"},
+        "given": {"like": "usual", "decoding": {"use": "lexicon", "strength": 2}},
+    }
+    study = Study.model_validate({"name": "s", "corpora": {"toy": CORPUS}, "systems": systems})
+    ran = Plan(study, answers=Answers())
+    assert strengths(ran) == [7, 2]
+    stored = ran.answers.model_dump_json().replace('"strength":7.0', '"strength":9.0')
+    assert strengths(Plan(study, answers=Answers.model_validate_json(stored))) == [9, 2]
+
+
 def test_any_key_overrides_the_recipe_and_the_rest_stays():
     plain = model_of({})
     keys = {"bpe": {"size": 300}, "model": {"width": 64}, "training": {"epochs": 7}}

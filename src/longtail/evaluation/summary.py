@@ -11,7 +11,11 @@ from pydantic import BaseModel, Field
 from longtail.data.corpus import CorpusCounts
 from longtail.data.files import TextStatistics
 from longtail.evaluation.verdicts import Effect, Verdict, joint_verdict
-from longtail.migrations.records import summary_of_format_4, summary_of_format_5
+from longtail.migrations.records import (
+    summary_of_format_4,
+    summary_of_format_5,
+    summary_of_format_6,
+)
 from longtail.settings import Side
 from longtail.store.records import Stored
 from longtail.store.results import Provenance
@@ -86,7 +90,8 @@ class Summary(Stored):
     # Format 1 has no contrasts and no answers, 2 has no ceilings, and 3 has no `brevity`.
     # Up to format 4, a study had other defaults, an effect was stored as an interval, and
     # there are no leads. Up to format 5, a model folder's search.json was not read.
-    FORMAT: ClassVar[int] = 6
+    # Up to format 6, the defaults of methods were not kept.
+    FORMAT: ClassVar[int] = 7
 
     study: Study
     corpora: dict[str, CorpusSummary]
@@ -97,7 +102,9 @@ class Summary(Stored):
     def upgraded(cls, record: dict[str, Any]) -> dict[str, Any]:
         if record["format"] <= 4:
             record = summary_of_format_4(record)
-        return summary_of_format_5(record) if record["format"] <= 5 else record
+        if record["format"] <= 5:
+            record = summary_of_format_5(record)
+        return summary_of_format_6(record) if record["format"] <= 6 else record
 
 
 def study_metrics(experiment: Experiment) -> list[str]:

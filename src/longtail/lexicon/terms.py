@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 RARE = 20  # a word is rare if the training pairs have it less often
-STRENGTH = 14.0  # the reward for a sure translation that the model has never seen
+STRENGTH = 7.0  # the reward for a sure translation that the model has never seen
 NEW_OCCURRENCES = 2  # smoothing: so many are added to a word's count, and behave as new words do
 HINT_PROBABILITY = 0.2  # a less probable translation is not shown as a hint
 

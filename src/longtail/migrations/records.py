@@ -80,6 +80,12 @@ def summary_of_format_5(record: Keys) -> Keys:
     return record | {"answers": answers | {"descriptions": answers.get("cards", {})}}
 
 
+def summary_of_format_6(record: Keys) -> Keys:
+    """Return a study.json of format 6 or lower, where the lexicon's default was stronger."""
+    defaults = {"method_defaults": {"lexicon": {"strength": 14.0}}}
+    return record | {"answers": record["answers"] | defaults}
+
+
 def study_of_format_4(study: Keys) -> Keys:
     """Return a study from a study.json of format 4 or lower, so that it means what it did."""
     inherited = study.get("systems") or {}

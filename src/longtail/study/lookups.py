@@ -20,7 +20,7 @@ from longtail.data.settings import refusal
 from longtail.decoding.settings import SEARCH_FILE, ChosenSearch, ChosenSearches
 from longtail.errors import LongtailError
 from longtail.methods.kinds import Method
-from longtail.methods.naming import Kind, NamedMethod, find_class, is_built_in
+from longtail.methods.naming import Kind, NamedMethod, canonical_name, find_class, is_built_in
 from longtail.models.files import ModelDescription, read_description
 from longtail.models.settings import PRETRAINED_DECODER, PretrainedSettings
 from longtail.settings import SIDES
@@ -44,6 +44,8 @@ class Answers(BaseModel):
     sizings: dict[str, dict[str, Sizing]] = Field(default_factory=dict)  # by corpus and model
     fine_tunings: dict[str, dict[str, dict[str, Any]]] = Field(default_factory=dict)  # likewise
     length_penalties: list[float] = Field(default_factory=lambda: list(auto.LENGTH_PENALTIES))
+    # Likewise the numbers that a built-in method takes where the study gives none, by its name.
+    method_defaults: dict[str, dict[str, int | float]] = Field(default_factory=dict)
 
 
 class Lookups:
@@ -133,12 +135,21 @@ class Lookups:
             raise ValueError(f"needs 'use', with a built-in {kind.KIND} or your own file.py:Class")
         if not (is_built_in(use) or self._reads_disk):
             return NamedMethod(use=use, settings=settings), kind()
-        method = find_class(kind, use).model_validate(settings)
+        method_class = find_class(kind, use)
+        if is_built_in(use) and (today := _default_numbers(method_class)):
+            defaults = self.answers.method_defaults.setdefault(canonical_name(use), today)
+            settings = defaults | settings
+        method = method_class.model_validate(settings)
         named = NamedMethod.of(use, method)
         for path in named.paths:
             if self._reads_disk and not path.exists():
                 raise ValueError(f"{path}: no such file (paths start from {Path.cwd()})")
         return named, method
+
+
+def _default_numbers(method: type[Method]) -> dict[str, int | float]:
+    defaults = {field.alias or name: field.default for name, field in method.model_fields.items()}
+    return {key: value for key, value in defaults.items() if type(value) in (int, float)}
 
 
 def _is_list(annotation: Any) -> bool:
