@@ -1,40 +1,25 @@
-# Rare words in real speech: IWSLT15 English-Vietnamese. The baseline is the fast recipe on a larger
-# model. It is trained once, and fine-tuned with three seeds. The methods keep the settings that they
-# have in multi30k-rare. It takes two and a half hours on two recent AMD cores.
+# Rare words in real speech: IWSLT15 English-Vietnamese. One baseline is trained, and fine-tuned
+# with three seeds, as gently as dev chose on Multi30k.
 seeds: [1, 2, 3]
 metrics: [bleu, rare-f, copy-recall, length-ratio]
 
 adaptive:
-  bpe: &bpe {size: 6000, unit: pieces}
-  model:
-    <<: &plain-model
-      {encoder_layers: 4, decoder_layers: 2, width: 256, feed_forward: 768, heads: 4, norm: pre, dropout: 0.1}
-    fixnorm: true
-    lexical_module: true
-  training: &training
-    steps: 6400
-    batch_tokens: 4096
-    accumulate: 1
-    optimizer: muon
-    weight_decay: 0.1
-    learning_rate: 3e-3
-    schedule: linear
-    warmup: 60
-    validate_every: 800
+  recipe: auto
+  training: {steps: 16200}
   baseline_seed: 1
-  fine_tuning: {steps: 100, learning_rate: 5e-4, warmup: 10}
+  fine_tuning: {steps: 200, learning_rate: 1e-4}
   systems:
     baseline-ft:
-    exp: {delta: 0.2}
-    k2: {delta: 0.2}
-  search: &lengths {length_penalty: [1, 1.5], split: false, protect: false}
+    exp: {delta: 0.1}
+    k2: {delta: 0.1}
   metric: bleu
 
 systems:
-  plain: {recipe: transformer-base, bpe: *bpe, model: *plain-model, training: *training, search: *lengths, seeds: 1}
-  both: {models: baseline, search: *lengths, against: plain} # the baseline again, given a control
-  lexicon: {models: plain, decoding: {use: lexicon, strength: 14}, search: *lengths, against: plain}
-  both-lexicon: {like: lexicon, models: baseline}
+  lexicon:
+    models: baseline
+    decoding: {use: lexicon, strength: [7, 14]}
+    search: {length_penalty: [1, 1.5, 2]}
+    against: baseline
 
 local_copies: data/iwslt15-en-vi # files found here are not downloaded
 corpora:
