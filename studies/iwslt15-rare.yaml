@@ -1,5 +1,6 @@
 # Rare words in real speech: IWSLT15 English-Vietnamese. One baseline is trained, and fine-tuned
 # with three seeds, as gently as dev chose on Multi30k.
+# It takes two and a quarter hours on two cores.
 seeds: [1, 2, 3]
 metrics: [bleu, rare-f, copy-recall, length-ratio]
 

@@ -466,11 +466,11 @@ def test_a_name_is_explained_under_its_table(visit, reference_page):
 def test_the_methods_and_settings_are_those_that_ran(visit, reference_page):
     page = visit(reference_page("iwslt15-rare"))
     methods, settings = page.inner_text("#methods-text"), page.text_content("#fold-settings")
-    for expected in ("strength = 14", "Muon (Jordan", "train.en.gz and", "stood in", "tok:13a"):
+    for expected in ("strength = 7", "Muon (Jordan", "train.en.gz and", "stood in", "tok:13a"):
         assert expected in methods
-    assert "length penalty of 1 or 1.5, chosen on the dev set" in methods
+    assert "length penalty of 1, 1.5 or 2, chosen on the dev set" in methods
     resolved = yaml.safe_load(settings.partition("as it ran")[2])["iwslt15"]
-    assert resolved["systems"]["lexicon"]["decoding"]["strength"] == 14
+    assert resolved["systems"]["lexicon"]["decoding"]["strength"] == 7
     assert "data/iwslt15-en-vi/train.en.gz" in resolved["stand_ins_read"]
     cited = set(re.findall(r"\\cite{(\w+)}", saved(page, "methods-text", "Save LaTeX")[1].decode()))
     entries = re.findall(r"@\w+{(\w+),", saved(page, "methods-text", "Save BibTeX")[1].decode())
@@ -581,10 +581,10 @@ def test_the_comparisons_tables_are_saved_too(compare, tmp_path):
 def test_a_figure_is_saved_as_pdf_and_has_no_curve_for_a_system_that_trains_nothing(
     visit, tmp_path
 ):
-    results = Results(REFERENCE / "iwslt15-rare")
+    results = Results(REFERENCE / "t5-multi30k")
     plot = figure_named(results, "systems-curves")
     [axes] = plot.figure.axes
-    assert axes.get_legend_handles_labels()[1] == ["plain"]  # and neither both nor lexicon
+    assert axes.get_legend_handles_labels()[1] == ["tuned", "exp", "k2"]  # not t5 or lexicon
     save_page(tmp_path / "page.html", report_page(results, [plot]))
     name, content = saved(visit(tmp_path / "page.html"), "systems-curves", "Save PDF")
     assert (name, content[:5]) == ("systems-curves.pdf", b"%PDF-")
