@@ -25,8 +25,8 @@ rule prepared:
         all_preparation,
     output:
         touch(stamps.prepared),
-    localrule: True
     priority: 10  # or trainings would wait with it, behind the translations of finished models
+    localrule: True
     message:
         "All preparation ends before any training starts"
 
