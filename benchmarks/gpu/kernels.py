@@ -11,6 +11,7 @@ from benchmarks.gpu.findings import Finding, judged
 from longtail.kernels.additive_attention import additive_attention, plain_additive_attention
 from longtail.kernels.attention import attention, cached_attention
 from longtail.kernels.best_tokens import best_tokens, plain_best_tokens
+from longtail.kernels.conditional_gru import conditional_gru
 from longtail.kernels.gru import gates, scan
 from longtail.kernels.linear import for_product, in_loop
 from longtail.kernels.loss import Terms, plain_loss, projected_loss
@@ -82,6 +83,28 @@ def _recurrent_cases() -> dict[str, Case]:
     }
 
 
+def _conditional_gru_case() -> Case:
+    first, second = nn.GRUCell(3 * _WIDTH, _WIDTH), nn.GRUCell(_WIDTH, _WIDTH)
+
+    def ours(x: Tensor, state: Tensor, keys: Tensor, values: Tensor, query: Tensor) -> Tensor:
+        cells = first.to(x.device), second.to(x.device)
+        tokens = F.linear(x, first.weight_ih, first.bias_ih)
+        source = for_product(keys), for_product(values), _MASK.to(x.device)
+        return conditional_gru(tokens, state, source, cells, query / 8, query[0] / 8)
+
+    def plain(x: Tensor, state: Tensor, keys: Tensor, values: Tensor, query: Tensor) -> Tensor:
+        states = []
+        for token in x:
+            proposal = first.cpu()(token, state)
+            queries = F.linear(proposal, query / 8)
+            context = plain_additive_attention(keys, values, _MASK, query[0] / 8, queries)
+            states.append(state := second.cpu()(context, proposal))
+        return torch.stack(states)
+
+    steps, source = (5, _SENTENCES, 3 * _WIDTH), (_SENTENCES, _LENGTH, _WIDTH)
+    return Case(ours, plain, [steps, (_SENTENCES, _WIDTH), source, source, (_WIDTH, _WIDTH)])
+
+
 def _output_cases() -> dict[str, Case]:
     projection, count = nn.Linear(_WIDTH, _SUBWORDS), 40
     targets, weights = torch.randint(-1, _SUBWORDS, (count,)), 1 + torch.rand(count)
@@ -134,6 +157,8 @@ def run(device: torch.device) -> Iterator[Finding]:
         **_recurrent_cases(),
         **_output_cases(),
     }
+    if device.type == "cuda":  # it needs torch.compile
+        cases["conditional GRU"] = _conditional_gru_case()
     for dtype in dict.fromkeys([torch.float32, choose_dtype("auto", device)]):
         for name, case in cases.items():
             error = _largest_error(case, device, dtype)

@@ -40,6 +40,17 @@ def test_it_gives_the_cpu_paths_gradients_and_translations(architecture, device,
     assert outputs == expected[1]
 
 
+def test_the_cgru_as_one_operation_has_the_gradients_of_its_steps():
+    settings = ARCHITECTURES["cgru"].model_copy(update={"dropout": 0.0})
+    stepwise, whole = (trainer_for(random_model(settings, **SIZES).train()) for _ in "12")
+    whole.compiles = True
+    update = DATA.update([np.arange(12)], torch.device("cpu"))
+    with torch.compiler.set_stance("force_eager"):
+        torch.testing.assert_close(whole.backward(update), stepwise.backward(update))
+    gradients = [[p.grad for p in trainer.model.parameters()] for trainer in (whole, stepwise)]
+    torch.testing.assert_close(*gradients, atol=1e-6, rtol=1e-4)
+
+
 def test_no_value_is_read_back_in_a_step(architecture, monkeypatch):
     """Fake tensors have shapes but no values, so reading one raises."""
     update = DATA.update([np.arange(12)], torch.device("cpu"))

@@ -25,10 +25,32 @@ def plain_gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor
 
     `from_input` and `from_state` are those products with their biases, [N, 3D] each.
     """
-    input_r, input_z, input_n = from_input.float().chunk(3, dim=1)
-    state_r, state_z, state_n = from_state.float().chunk(3, dim=1)
+    _, update, new, _ = _gate_values(from_input, from_state, state.size(1))
+    return torch.lerp(new, state, update)
+
+
+def plain_gate_gradients(
+    from_input: Tensor, from_state: Tensor, state: Tensor, gradient: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the gradients of the three arguments of `plain_gates`, given that of its result."""
+    reset, update, new, state_n = _gate_values(from_input, from_state, state.size(1))
+    d_new = gradient * (1 - update) * (1 - new**2)
+    d_reset = d_new * state_n * reset * (1 - reset)
+    d_update = gradient * (state - new) * update * (1 - update)
+
+    def joined(*parts: Tensor) -> Tensor:
+        return torch.cat([part.to(from_input.dtype) for part in parts], dim=1)
+
+    d_input = joined(d_reset, d_update, d_new)
+    return d_input, joined(d_reset, d_update, d_new * reset), gradient * update
+
+
+def _gate_values(from_input: Tensor, from_state: Tensor, width: int) -> tuple[Tensor, ...]:
+    """Return the reset and update gates, the new state, and the old state's share of that."""
+    input_r, input_z, input_n = from_input.float().split([width] * 3, dim=1)
+    state_r, state_z, state_n = from_state.float().split([width] * 3, dim=1)
     reset, update = (input_r + state_r).sigmoid(), (input_z + state_z).sigmoid()
-    return torch.lerp((input_n + reset * state_n).tanh(), state, update)
+    return reset, update, (input_n + reset * state_n).tanh(), state_n
 
 
 def gates(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import torch
@@ -19,7 +18,6 @@ from longtail.kernels.pytorch import (
     TRAINS_WITH_ONEDNN,
     Module,
     deferred,
-    is_tracing,
     onednn_layout,
     onednn_linear,
     processor_has,
@@ -119,9 +117,6 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     """
     if (kept := _frozen.get()) and kept.int8:
         return lambda x: linear(x, weight, bias)
-    if is_tracing():  # torch.compile cannot follow the lists that the steps share
-        product_bias = None if bias is None else for_product(bias)
-        return partial(plain_linear, weight=for_product(weight), bias=product_bias)
     inputs: list[Tensor] = []
     gradients: list[Tensor] = []
 

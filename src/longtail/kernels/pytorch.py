@@ -72,7 +72,8 @@ def traced(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
     @cache
     def compiled() -> Callable[Arguments, Returned]:
-        return torch.compile(function, dynamic=True)  # one graph serves every shape of batch
+        # One graph serves every shape of batch. The online softmax would warn that it cannot.
+        return torch.compile(function, dynamic=True, options={"online_softmax": False})
 
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:

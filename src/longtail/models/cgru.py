@@ -12,12 +12,13 @@ from longtail.models.layers import (
     Dropout,
     Linear,
     additive_attention,
+    conditional_gru,
     for_product,
     gates,
     in_loop,
+    is_tracing,
     linear,
     scan,
-    traced,
 )
 from longtail.models.settings import CgruSettings
 
@@ -90,9 +91,7 @@ class CgruDecoder(Decoder):
         _initialise(self)
 
     def forward(self, memory: Memory, previous: Tensor) -> Tensor:
-        recurrence = self.start(memory)
-        states = [recurrence.advance(token) for token in self.read(previous.T).unbind()]
-        return self.features(torch.stack(states, dim=1))
+        return self.features(self.start(memory).advance_through(self.read(previous.T)))
 
     def start(self, memory: Memory) -> "_Recurrence":
         return _Recurrence(self, memory)
@@ -133,7 +132,6 @@ class _Recurrence(DecoderState):
         self.second_from_input = in_loop(second.weight_ih, second.bias_ih)
         self.second_from_state = in_loop(second.weight_hh, second.bias_hh)
 
-    @traced
     def advance(self, token: Tensor) -> Tensor:
         """Take one step and return the new state. `token` is a result of `CgruDecoder.read`."""
         proposal = gates(token, self.first_from_state(self.state), self.state)
@@ -142,6 +140,18 @@ class _Recurrence(DecoderState):
             self.second_from_input(context), self.second_from_state(proposal), proposal
         )
         return self.state
+
+    def advance_through(self, tokens: Tensor) -> Tensor:
+        """Return the [B, T, D] states that `advance` gives for T steps of tokens."""
+        if not is_tracing():
+            return torch.stack([self.advance(token) for token in tokens.unbind()], dim=1)
+        # The same in one operation, for a GPU. A change to `advance` must be made there too.
+        decoder = self.decoder
+        cells, query = (decoder.first_gru, decoder.second_gru), decoder.query.weight
+        vector = decoder.energy.weight[0]
+        return conditional_gru(tokens, self.state, self.source, cells, query, vector).transpose(
+            0, 1
+        )
 
     def attention_weights(self, token: Tensor) -> Tensor:
         """Return the [B, S] weights that `advance` would give the source, with one hypothesis."""

@@ -93,6 +93,14 @@ in_loop(weight, bias=None)
     This is `lambda x: F.linear(x, weight, bias)`, for [N, D] rows at each step of a time loop. It
     forms the weight's gradient once for all the steps. Make a new one for each forward pass.
 
+conditional_gru(tokens, state, (keys, values, mask), (first, second), query, vector)
+    This is a whole loop of the cGRU's decoder, through torch.compile. It returns the [T, B, D]
+    states, given the [T, B, 3D] shares that the tokens have in the first cell's gates. A step is:
+
+        proposal = gates(token, F.linear(state, first.weight_hh, first.bias_hh), state)
+        context = additive_attention(keys, values, mask, vector)(F.linear(proposal, query))
+        state = second(context, proposal)
+
 Savings that a model can do without
 -----------------------------------
 for_product(x)
@@ -109,7 +117,7 @@ rounded_up(rows, bits=6, least=4)
     1001 becomes 1008. The CPU's matrix library compiles code for every shape that it meets, so it
     pays to have few shapes.
 
-@traced and tracing()
+@traced, tracing() and is_tracing()
     A method marked `@traced` is run through torch.compile inside `with tracing():`, as training on
     a GPU is. Everywhere else the mark does nothing.
 
@@ -119,12 +127,13 @@ processor_has(feature)
 
 from longtail.kernels.additive_attention import additive_attention
 from longtail.kernels.attention import attention, cached_attention
+from longtail.kernels.conditional_gru import conditional_gru
 from longtail.kernels.dropout import Dropout
 from longtail.kernels.gru import gates, scan
 from longtail.kernels.linear import Linear, for_product, frozen_weights, in_loop, linear
 from longtail.kernels.norm import LayerNorm
 from longtail.kernels.packing import Packing, rounded_up
-from longtail.kernels.pytorch import Module, processor_has, traced, tracing
+from longtail.kernels.pytorch import Module, is_tracing, processor_has, traced, tracing
 
 __all__ = [
     "Dropout",
@@ -135,10 +144,12 @@ __all__ = [
     "additive_attention",
     "attention",
     "cached_attention",
+    "conditional_gru",
     "for_product",
     "frozen_weights",
     "gates",
     "in_loop",
+    "is_tracing",
     "linear",
     "processor_has",
     "rounded_up",
