@@ -100,6 +100,17 @@ def test_training_goes_on_where_the_compiler_fails(monkeypatch, caplog):
     assert not trainer.compiles
 
 
+def test_a_made_up_batch_that_does_not_fit_leaves_the_compiler_on(monkeypatch):
+    trainer = trainer_for(random_model(ARCHITECTURES["cgru"], **SIZES))
+
+    def run_out(batch):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(trainer, "rehearse", run_out)
+    compile_if_possible(trainer, longest_batch(trainer, DATA))
+    assert trainer.compiles
+
+
 @needs_cuda
 @pytest.mark.parametrize("precision", ["auto", "fp16"])
 def test_an_update_on_a_gpu_never_waits_for_it(architecture, precision):

@@ -180,6 +180,32 @@ def test_the_average_is_of_the_last_validated_checkpoints(job_for, tmp_path):
     torch.testing.assert_close(average, {name: (early[name] + late[name]) / 2 for name in late})
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [
+        torch.AcceleratorError("CUDA error: unspecified launch failure\nSearch for it"),
+        RuntimeError("CUDA driver error: unspecified launch failure"),
+    ],
+)
+def test_after_a_fault_of_the_gpu_a_training_goes_on_from_its_saved_state(
+    fault, job_for, tmp_path, monkeypatch, caplog
+):
+    job, update = job_for(steps=6, validate_every=3), Trainer.update
+
+    def fail_at_the_fifth(trainer, *arguments):
+        if trainer.step == 5:
+            raise fault
+        return update(trainer, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "update", fail_at_the_fifth)
+        with pytest.raises(LongtailError, match=r"launch failure\. Run again"):
+            train.run(job, tmp_path / "model", Resources())
+    with caplog.at_level("INFO"):
+        train.run(job, tmp_path / "model", Resources())
+    assert "resuming after step 3" in caplog.messages
+
+
 def test_running_out_of_memory_names_the_setting(job_for, tmp_path, monkeypatch):
     monkeypatch.setattr(Trainer, "update", lambda *arguments: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(LongtailError, match=r"out of memory on .*halve 'batch_tokens'"):

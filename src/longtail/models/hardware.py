@@ -70,6 +70,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     return is_memory_error or "allocate memory" in str(error)
 
 
+def _is_gpu_fault(error: BaseException) -> bool:
+    # A compiled kernel reports one as a plain RuntimeError.
+    return isinstance(error, torch.AcceleratorError) or "CUDA driver error" in str(error)
+
+
 def choose_dtype(wanted: Precision, device: torch.device, fits_fp16: bool = True) -> torch.dtype:
     """Return the type for matrix products. Weights and optimiser state are always fp32.
 
@@ -191,9 +196,9 @@ CLAIMED = "LONGTAIL_CLAIMED_GPUS"  # tells the ranks which GPUs their parent hol
 def held_device(
     wanted: Device, threads: int, jobs_per_gpu: int, advice: str
 ) -> Iterator[torch.device]:
-    """Yield the device that a step runs on, and explain the failure if memory runs out.
+    """Yield the device that a step runs on, and explain the failure if it fails or is full.
 
-    `advice` goes into that error's message, and says what to change.
+    `advice` says what to change if memory runs out.
     """
     device = prepare(wanted, threads)
     with _claimed_gpu(device, jobs_per_gpu) as claimed:
@@ -202,6 +207,12 @@ def held_device(
         except (RuntimeError, MemoryError) as error:
             if is_out_of_memory(error):
                 raise LongtailError(f"out of memory on {claimed}: {advice}") from None
+            if _is_gpu_fault(error):
+                log.exception("the GPU failed, at this point or before it")
+                raise LongtailError(
+                    f"{str(error).splitlines()[0]}. Run again, or give Snakemake '--retries 5': "
+                    "a training goes on from its saved state"
+                ) from None
             raise
 
 

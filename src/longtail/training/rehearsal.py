@@ -43,9 +43,12 @@ def compile_if_possible(trainer: Trainer, batch: Batch) -> None:
     try:
         trainer.rehearse(batch)
     except Exception as error:  # each of the compiler's tools has errors of its own
-        trainer.compiles = False
-        cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        log.warning("warning: training without torch.compile, which failed with %s", cause)
+        # Real batches are smaller than this one, and need more memory without the compiler.
+        if not is_out_of_memory(error):
+            trainer.compiles = False
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            log.warning("warning: training without torch.compile, which failed with %s", cause)
+    torch.cuda.empty_cache()  # other jobs may share the GPU
 
 
 def measure_room(trainer: Trainer, batch: Batch, jobs_per_gpu: int = 1) -> list[int] | None:

@@ -4,6 +4,8 @@ cores: all
 resources:
   gpu: 2 # how many the machine has
 keep-going: true
+# After a fault of the GPU, a training goes on from its saved state.
+retries: 5
 set-threads:
   train: 2
   translate: 2
