@@ -149,9 +149,8 @@ class _Recurrence(DecoderState):
         decoder = self.decoder
         cells, query = (decoder.first_gru, decoder.second_gru), decoder.query.weight
         vector = decoder.energy.weight[0]
-        return conditional_gru(tokens, self.state, self.source, cells, query, vector).transpose(
-            0, 1
-        )
+        states = conditional_gru(tokens, self.state, self.source, cells, query, vector)
+        return states.transpose(0, 1)
 
     def attention_weights(self, token: Tensor) -> Tensor:
         """Return the [B, S] weights that `advance` would give the source, with one hypothesis."""

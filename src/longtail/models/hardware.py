@@ -196,7 +196,7 @@ CLAIMED = "LONGTAIL_CLAIMED_GPUS"  # tells the ranks which GPUs their parent hol
 def held_device(
     wanted: Device, threads: int, jobs_per_gpu: int, advice: str
 ) -> Iterator[torch.device]:
-    """Yield the device that a step runs on, and explain the failure if it fails or is full.
+    """Yield the device that a step runs on, and explain a lack of memory or a fault of the GPU.
 
     `advice` says what to change if memory runs out.
     """
