@@ -1,21 +1,26 @@
-# BMTL1 at reduced width on Multi30k English-French, sized for an hour on two cores.
-seeds: [1, 2, 3]
+# BMTL1 at a quarter of the paper's width on Multi30k English-French. Every model is trained until
+# dev stops improving. It takes two and a quarter hours on two cores.
+seeds: [1, 2]
 metrics: [bleu, length-ratio, rare-f]
 
 bmtl:
   variants: [bmtl1]
-  model: {embedding: 128, encoder_layers: 1, encoder_width: 128, decoder_width: 256}
+  model: {embedding: 128, encoder_layers: 1, encoder_width: 128, decoder_width: 256, dropout: 0.3}
   training:
-    steps: 1200
-    batch_sentences: 64
-    learning_rate: 5e-3
-    schedule: linear
+    epochs: 60
+    batch_sentences: 128
+    optimizer: muon
+    weight_decay: 0.1
+    learning_rate: 4e-3
+    schedule: warmup-stable-decay
+    warmup: 50
     label_smoothing: 0.1
-    validate_every: 200
+    validation_metric: chrf
+    patience: 4
   # MEMT tunes its length on dev, so every decoder chooses its length penalty there too.
-  search: {length_penalty: [1, 1.25, 1.5, 2, 3]}
+  search: {length_penalty: [1, 1.5, 2]}
   weighted: {form: exponential, delta: 0.2, seeds: 1}
-  fine_tuning: {steps: 200, learning_rate: 5e-4, warmup: 20}
+  fine_tuning: {steps: 200, learning_rate: 2e-4, schedule: linear, warmup: 0}
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:
