@@ -9,12 +9,12 @@ from longtail.evaluation.verdicts import GIVEN_OUTPUTS, Design, Effect, joint_ve
 APART = Design(luck="measured", paired=False)
 PAIRED = Design(luck="measured")
 
-# Standard deviations at 1,000 sentences, estimated from the three-seed runs in results/reference:
+# Standard deviations at 1,000 sentences, estimated from three-seed runs on Multi30k:
 # of the system's and the control's true quality between seeds, of one training's luck with the
 # test set, and of the luck that all a system's trainings have with it.
 REAL_LUCK = {
     "a Transformer's BLEU": (0, 0, 0.35, 0.16),  # multi30k-rare: both, against plain
-    "BMTL's BLEU": (0.37, 0.97, 0.32, 0.11),  # multi30k-bmtl: the 10K decoder, and its baseline
+    "BMTL's BLEU": (0.37, 0.97, 0.32, 0.11),  # the 10K decoder and its baseline, at 1,200 updates
     "BMTL's rare F": (0, 2.9, 0.9, 0.24),
 }
 
