@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.autograd import Function
 
 from longtail.kernels.gru import plain_gate_gradients, plain_gates
+from longtail.kernels.linear import gradients_over_steps
 from longtail.kernels.pytorch import traced, tracing
 
 
@@ -107,9 +108,9 @@ class _ConditionalGru(Function):
         attention = torch.stack([step.attention for step in activations], dim=2)
         d_values = attention.to(d_context.dtype) @ d_context.transpose(0, 1)
         d_weights = _Weights(
-            *_linear_gradients(d_from_state, states),
-            *_linear_gradients(d_from_proposal, [step.proposal for step in activations]),
-            *_linear_gradients(d_from_context, [step.context for step in activations]),
+            *gradients_over_steps(d_from_state, states),
+            *gradients_over_steps(d_from_proposal, [step.proposal for step in activations]),
+            *gradients_over_steps(d_from_context, [step.context for step in activations]),
             d_vector.sum((0, 1)),
         )
         return d_tokens, d_state, d_keys, d_values, None, *d_weights
@@ -175,9 +176,3 @@ def _key_gradient(d_energies: Tensor, queries: Tensor, keys: Tensor, vector: Ten
 
 def _hidden(keys: Tensor, queries: Tensor) -> Tensor:
     return (keys.float() + queries.unsqueeze(-2)).tanh()
-
-
-def _linear_gradients(d_products: Tensor, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
-    """Return the gradients of a weight and its bias, from those of its products at all steps."""
-    rows = d_products.flatten(0, 1)
-    return rows.T @ torch.cat(inputs).to(rows.dtype), rows.sum(0)

@@ -121,10 +121,8 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     gradients: list[Tensor] = []
 
     def parameter_gradients() -> tuple[Tensor, Tensor | None]:
-        gradient = torch.cat(gradients)
-        d_weight = gradient.T @ torch.cat(inputs)
-        d_bias = None if bias is None else gradient.sum(0)
-        return d_weight, d_bias
+        d_weight, d_bias = gradients_over_steps(torch.cat(gradients), inputs)
+        return d_weight, None if bias is None else d_bias
 
     link = deferred(parameter_gradients, weight, bias)
     dtype = product_dtype(weight)
@@ -132,6 +130,12 @@ def in_loop(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tensor], Te
     rounded_bias = None if bias is None else bias.detach().to(dtype)
     parameters = rounded_weight, rounded_bias
     return lambda x: _Step.apply(x.to(dtype), link, parameters, inputs, gradients)
+
+
+def gradients_over_steps(d_products: Tensor, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """Return the gradients of a weight and its bias, from those of its products at all steps."""
+    rows = d_products.flatten(0, -2)
+    return rows.T @ torch.cat(inputs).to(rows.dtype), rows.sum(0)
 
 
 def _product_of_laid_out(x: Tensor, weight: Tensor, bias: Tensor | None, kept: _Frozen) -> Tensor:
