@@ -109,6 +109,12 @@ def test_the_printed_expansion_is_the_same_study(tmp_path, name):
     assert before == after
 
 
+def test_the_expansion_prints_numbers_as_they_were_typed():
+    printed = longtail("expand", ROOT / "studies/multi30k-converged.yaml").stdout
+    assert "learning_rate: [1e-4, 3.5e-4]" in printed
+    assert "search: {beam: 5, length_penalty: 1}" in printed
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

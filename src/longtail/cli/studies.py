@@ -97,19 +97,11 @@ def expand(
     configfile: StudyOption = None,
 ) -> None:
     """Print a study with `adaptive:` and `bmtl:` written out as the systems that they stand for."""
-    import yaml
-
-    from longtail.study.loading import load_study
+    from longtail.study.loading import load_study, study_text
     from longtail.study.presets import expanded
 
     keys = expanded(load_study([study or configfile or Path(_STUDY_FILE)]))
-    print_lines(
-        [
-            yaml.safe_dump(
-                keys, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-            ).rstrip()
-        ]
-    )
+    print_lines([study_text(keys).rstrip()])
 
 
 def clean(

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import yaml
-
 from longtail.errors import LongtailError
 from longtail.evaluation.diversity import DIVERSITY_METRICS
 from longtail.reporting import summary
@@ -26,6 +24,7 @@ from longtail.reporting.results import Results
 from longtail.reporting.tables import all_tables, left_out, published_beside
 from longtail.reporting.verdicts import tally, to_settle
 from longtail.store.records import written_aside
+from longtail.study.loading import study_text
 from longtail.study.presets import baselines_of
 
 _SHAREABLE_FILE = "report-shareable.html"
@@ -119,8 +118,8 @@ def report_page(results: Results, plots: Sequence[Plot]) -> str:
         paragraphs=paragraphs,
         methods_files=methods_files(paragraphs),
         references={key: full_citation(key) for key in cited},
-        resolved=_as_yaml(resolved_settings(results)),
-        study_file=_as_yaml(study.model_dump(mode="json", exclude_none=True)),
+        resolved=study_text(resolved_settings(results)),
+        study_file=study_text(study.model_dump(mode="json", exclude_none=True)),
     )
 
 
@@ -143,10 +142,6 @@ def _meanings_of_systems(results: Results) -> dict[str, str]:
                 f"A separate model for each size that {family_label(variant)} has a decoder for."
             )
     return found
-
-
-def _as_yaml(settings: object) -> str:
-    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
 
 
 def _write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -1,4 +1,4 @@
-"""Reading a study file, with errors that name the file, the line and the key."""
+"""Reading and writing study files, with errors that name the file, the line and the key."""
 
 import re
 import unicodedata
@@ -18,6 +18,7 @@ from longtail.study.recipes import overlay
 from longtail.study.schema import Study
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_NUMBERS = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 
 
 class _Loader(yaml.SafeLoader):
@@ -35,6 +36,24 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(None, None, f"'{name}' is set twice", key.start_mark)
             seen.add(name)
         return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes the text that `_Loader` made of a number as it was typed, without quotes."""
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, text) if tag in _NUMBERS else self.represent_str(text)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def study_text(keys: Mapping[str, Any]) -> str:
+    """Return a study's keys as the text of a study file."""
+    return yaml.dump(
+        keys, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )
 
 
 def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Study:
