@@ -1,6 +1,6 @@
 # BMTL1 at a quarter of the paper's width on Multi30k English-French. Every model is trained until
-# dev stops improving. It takes two and a quarter hours on two cores.
-seeds: [1, 2]
+# dev stops improving. It takes three and a quarter hours on two cores.
+seeds: [1, 2, 3]
 metrics: [bleu, length-ratio, rare-f]
 
 bmtl:
