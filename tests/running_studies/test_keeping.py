@@ -21,6 +21,7 @@ from longtail.running.freshness import forecast
 from longtail.running.logs import read_log, start_log
 from longtail.running.tasks import tasks_of
 from longtail.steps import _training
+from longtail.study import auto
 from longtail.study.layout import translation_file
 from longtail.training.weights import frequency_weights
 
@@ -51,6 +52,24 @@ def test_a_renamed_study_finds_its_trainings_and_needs_the_old_folder_no_longer(
     shutil.rmtree(RESULTS)
     run(edit(renamed, adaptive={"training": {"steps": 55}}), until="translate")
     assert trainings[0][1] == 51
+
+
+def test_a_stored_training_is_not_ruled_out_before_the_recipe_has_seen_the_corpus(
+    study, monkeypatch
+):
+    narrow = auto.SCALES[0]._replace(width=16, merges=20)
+    monkeypatch.setattr(auto, "SCALES", (narrow._replace(megabytes=0, width=32), narrow))
+    run(edit(study, adaptive=None, systems={"base": {"training": {"steps": 2}}}), until="translate")
+
+    def announced():
+        plan = plan_of(study)
+        outlooks = forecast(tasks_of(plan), plan.study)
+        return next(outlook.start.message for outlook in outlooks.values() if outlook.start)
+
+    edit(study, name="renamed")
+    assert "unless a stored training turns out to fit" in announced()
+    run(study, until="train")
+    assert announced().startswith("is trained already in")
 
 
 def test_token_weights_that_round_otherwise_repeat_no_displaced_training(

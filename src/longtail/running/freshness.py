@@ -192,8 +192,9 @@ def _likely_start(task: Task, job: TrainJob, pending: Forecast) -> Start:
         workspaces_in(seed_folders(job.store) if job.store else [job.workspace]),
         in_other_studies(job.workspace, job.store),
     )
-    if any(may_be_of_use(other.fingerprint.settings, job.settings) for other in stored):
-        return Start("nothing", "starts afresh, unless its data comes out as it once was")
+    is_sized = job.corpus.exists()  # until then, a recipe has not chosen the settings
+    if any(not is_sized or may_be_of_use(s.fingerprint.settings, job.settings) for s in stored):
+        return Start("nothing", "starts afresh, unless a stored training turns out to fit")
     return Start("nothing", "starts afresh")
 
 
