@@ -1,7 +1,7 @@
 # Rare words on Multi30k English-German, with models that are trained until dev stops improving.
 # The text is lowercased, as it is for the published scores.
 seeds: [1, 2, 3]
-metrics: [multi-bleu, rare-f, copy-recall, length-ratio]
+metrics: [multi-bleu, chrf, rare-f, copy-recall, length-ratio]
 
 adaptive:
   recipe: auto

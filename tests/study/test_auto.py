@@ -41,7 +41,7 @@ def test_a_larger_corpus_gets_a_larger_model_and_larger_updates():
     models = [model_of({}, megabytes) for megabytes in (0.001, 0.7, 2, 4, 30, 300, 3000)]
     for measure in (
         lambda model: model.source.size,
-        lambda model: model.architecture.width * model.architecture.encoder_layers,
+        lambda model: model.architecture.width * model.architecture.feed_forward,
         lambda model: model.training.batch_tokens * model.training.accumulate,
     ):
         values = list(map(measure, models))
@@ -52,7 +52,7 @@ def test_a_larger_corpus_gets_a_larger_model_and_larger_updates():
         assert (model.training.ends_with_decay, model.checkpoint) == (True, "best")
 
 
-@pytest.mark.parametrize(("megabytes", "weight_decay"), [(1, 0.1), (1.01, 0.4), (3, 0.4), (4, 0.1)])
+@pytest.mark.parametrize(("megabytes", "weight_decay"), [(1, 0.1), (1.01, 0.4), (3, 0.4), (4, 0.2)])
 def test_the_weight_decay_is_that_of_the_corpus_size(megabytes, weight_decay):
     assert model_of({}, megabytes).training.weight_decay == weight_decay
 
@@ -99,7 +99,7 @@ def test_any_key_overrides_the_recipe_and_the_rest_stays():
     assert changed.source.name == "joint-300-merges"
     assert changed.architecture == plain.architecture.model_copy(update={"width": 64})
     assert changed.training == plain.training.model_copy(update={"steps": None, "epochs": 7})
-    assert model_of({"model": {"architecture": "cgru"}}).architecture.embedding == 128
+    assert model_of({"model": {"architecture": "cgru"}}).architecture.embedding == 256
 
 
 def test_the_other_defaults_suit_a_given_optimizer_or_schedule():
