@@ -24,9 +24,9 @@ def run() -> Iterator[Row]:
     if len(os.sched_getaffinity(0)) != 2 or torch.get_num_threads() != 2:
         print("train-shared needs exactly two cores: run it under `taskset -c 0,1`")
         return
-    # A narrow model suffers most, since its threads wait for each other most often.
-    narrow = TransformerSettings(**model_keys(_MULTI30K_BYTES, "transformer"))
-    trainer = workload.trainer(narrow, optimizer="muon")
+    # A small model suffers most, since its threads wait for each other most often.
+    small = TransformerSettings(**model_keys(_MULTI30K_BYTES, "transformer"))
+    trainer = workload.trainer(small, optimizer="muon")
     updates = workload.updates(_UPDATES_IN_A_TURN, trainer)
 
     def turn(shares: bool, is_busy: bool) -> float:

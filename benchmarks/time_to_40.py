@@ -1,15 +1,19 @@
 """How much sooner `recipe: auto` reaches 40 dev BLEU on Multi30k than Transformer-Tiny does.
 
 Each system's budget is raised until its model has the score. A training that goes on from a saved
-state is the same as a fresh one with the larger budget, and so is the time in its record.
+state is the same as a fresh one with the larger budget, and so is the time in its record. The two
+train side by side, with a core each.
 """
 
-import math
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+
+import torch
 
 import longtail
 from benchmarks.measuring import SCRATCH, Row
@@ -38,9 +42,9 @@ def _train(plan: Plan, system: str, steps: int) -> Path:
         f"downloads={study.downloads.resolve()}",
         f"local_copies={study.local_copies.resolve()}",
     ]
-    command = [sys.executable, "-m", "longtail", "run", folder.relative_to(_FOLDER), "--quiet"]
-    options = ["--configfile", _STUDY.resolve(), "--config", *config]
-    subprocess.run([*command, *options], cwd=_FOLDER, check=True)
+    command = [sys.executable, "-m", "longtail", "run", folder.relative_to(_FOLDER / system)]
+    options = ["--cores=1", "--quiet", "--configfile", _STUDY.resolve(), "--config", *config]
+    subprocess.run([*command, *options], cwd=_FOLDER / system, check=True)
     return folder
 
 
@@ -58,29 +62,36 @@ def _dev_bleu(plan: Plan, checkpoint: Path) -> float:
 
 
 def _race(
-    plan: Plan, system: str, budgets: range, most_seconds: float = math.inf
+    system: str, budgets: range, is_too_long: Callable[[float], bool] | None = None
 ) -> tuple[float, bool]:
     """Return the seconds of the first budget to reach the goal or the limit, and if the goal."""
+    torch.set_num_threads(1)
+    (_FOLDER / system).mkdir(parents=True)
+    study = load_study([_STUDY])
+    plan = Plan(study, _FOLDER / system / RESULTS / study.name)
     checkpoint = plan.experiments[_CORPUS].models[system].checkpoint
     for steps in budgets:
         folder = _train(plan, system, steps)
         seconds = TrainingRecord.load(folder / RECORD_FILE).seconds
         bleu = _dev_bleu(plan, folder / checkpoint)
         print(f"{system}: {bleu:.2f} BLEU after {steps} updates and {seconds:.0f} s", flush=True)
-        if bleu >= _GOAL or seconds >= most_seconds:
+        if bleu >= _GOAL or (is_too_long and is_too_long(seconds)):
             break
     return seconds, bleu >= _GOAL
 
 
 def run() -> Iterator[Row]:
     shutil.rmtree(_FOLDER, ignore_errors=True)
-    _FOLDER.mkdir()
-    study = load_study([_STUDY])
-    plan = Plan(study, _FOLDER / RESULTS / study.name)
-    ours, has_arrived = _race(plan, "auto", range(1500, 8001, 500))
-    if not has_arrived:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        auto = pool.submit(_race, "auto", range(3000, 8001, 500))
+
+        def is_too_long(seconds: float) -> bool:
+            return auto.done() and seconds >= _LONGEST_WAIT * auto.result()[0]
+
+        theirs, they_arrived = _race("tiny", range(2000, 8001, 250), is_too_long)
+        ours, we_arrived = auto.result()
+    if not we_arrived:
         raise SystemExit(f"the recipe never reached {_GOAL} BLEU")
     # If the peer falls short, its whole time stands in, and the true ratio is higher.
-    theirs, has_arrived = _race(plan, "tiny", range(250, 8001, 250), _LONGEST_WAIT * ours)
-    peer = "Transformer-Tiny" if has_arrived else "Transformer-Tiny, which fell short"
+    peer = "Transformer-Tiny" if they_arrived else "Transformer-Tiny, which fell short"
     yield Row("time-to-40", "s", ours, theirs, peer, theirs / ours)
