@@ -229,8 +229,7 @@ def test_every_number_on_the_page_follows_from_scores_tsv(study):
                     values = audit.expected(name, figure.findtext("figcaption"), labels, *column)
                     assert_shows(td.text, values, (name, labels, column))
                     checked += 1
-    systems = {(corpus, system) for corpus, _, _, system, _ in audit.values}
-    assert checked > len(systems)
+    assert checked > 100
 
     for item in page.xpath("//*[@id='best']//li"):
         corpus, text = item.getparent().get("data-corpus"), item.text_content()
