@@ -18,6 +18,7 @@ systems:
     decoding: {use: lexicon, strength: [7, 14]}
     search: {length_penalty: [1, 1.5, 2]}
     against: baseline
+  module: {like: baseline, model: {lexical_module: true}, against: baseline}
 
 local_copies: data/multi30k # files found here are not downloaded
 corpora:

@@ -13,7 +13,7 @@ PAIRED = Design(luck="measured")
 # of the system's and the control's true quality between seeds, of one training's luck with the
 # test set, and of the luck that all a system's trainings have with it.
 REAL_LUCK = {
-    "a Transformer's BLEU": (0, 0, 0.35, 0.16),  # multi30k-rare: both, against plain
+    "a Transformer's BLEU": (0, 0, 0.35, 0.16),  # with and without a lexical module, at 800 updates
     "BMTL's BLEU": (0.37, 0.97, 0.32, 0.11),  # the 10K decoder and its baseline, at 1,200 updates
     "BMTL's rare F": (0, 2.9, 0.9, 0.24),
 }

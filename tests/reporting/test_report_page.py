@@ -219,7 +219,7 @@ def test_a_figure_is_saved_as_pdf_and_has_no_curve_for_a_system_that_trains_noth
     assert (name, content[:5]) == ("systems-curves.pdf", b"%PDF-")
 
 
-@pytest.mark.parametrize("study", ["iwslt15-bmtl", "multi30k-converged", "multi30k-rare"])
+@pytest.mark.parametrize("study", ["iwslt15-bmtl", "multi30k-converged", "multi30k-tokenisers"])
 def test_nothing_is_cut_off_on_a_phone_or_on_paper_and_every_link_leads_somewhere(
     visit, reference_page, study
 ):
