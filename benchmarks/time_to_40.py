@@ -1,8 +1,8 @@
-"""How much sooner `recipe: auto` reaches 40 dev BLEU on Multi30k than Transformer-Tiny does.
+"""How much sooner our recipes reach 40 dev BLEU on Multi30k than Transformer-Tiny does.
 
 Each system's budget is raised until its model has the score. A training that goes on from a saved
-state is the same as a fresh one with the larger budget, and so is the time in its record. The two
-train side by side, with a core each.
+state is the same as a fresh one with the larger budget, and so is the time in its record. The peer
+has one core, and our systems take the other in turn.
 """
 
 import shutil
@@ -30,7 +30,7 @@ _STUDY = Path("studies/multi30k-tiny.yaml")
 _CORPUS = "multi30k"
 _FOLDER = SCRATCH / "time-to-40"  # apart from all studies, whose stored trainings would be reused
 _GOAL = 40
-_LONGEST_WAIT = 4  # for the peer, as a multiple of our time
+_LONGEST_WAIT = 4  # for the peer, as a multiple of the time of `recipe: auto`
 
 
 def _train(plan: Plan, system: str, steps: int) -> Path:
@@ -83,15 +83,17 @@ def _race(
 def run() -> Iterator[Row]:
     shutil.rmtree(_FOLDER, ignore_errors=True)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        quick = pool.submit(_race, "quick", range(2800, 4001, 400))
         auto = pool.submit(_race, "auto", range(3000, 8001, 500))
 
         def is_too_long(seconds: float) -> bool:
             return auto.done() and seconds >= _LONGEST_WAIT * auto.result()[0]
 
         theirs, they_arrived = _race("tiny", range(2000, 8001, 250), is_too_long)
-        ours, we_arrived = auto.result()
-    if not we_arrived:
-        raise SystemExit(f"the recipe never reached {_GOAL} BLEU")
     # If the peer falls short, its whole time stands in, and the true ratio is higher.
     peer = "Transformer-Tiny" if they_arrived else "Transformer-Tiny, which fell short"
-    yield Row("time-to-40", "s", ours, theirs, peer, theirs / ours)
+    for case, race in {"time-to-40": auto, "time-to-40-quick": quick}.items():
+        ours, we_arrived = race.result()
+        if not we_arrived:
+            raise SystemExit(f"{case}: our system never reached {_GOAL} BLEU")
+        yield Row(case, "s", ours, theirs, peer, theirs / ours)

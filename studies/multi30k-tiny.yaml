@@ -1,8 +1,18 @@
 # `recipe: auto` beside Transformer-Tiny (Wu et al. 2021), whose 41.02 is the published mark on
-# lowercased Multi30k English-German. The benchmark `time-to-40` races the two.
+# lowercased Multi30k English-German. The benchmark `time-to-40` races them.
 metrics: [multi-bleu]
 systems:
   auto: {}
+  quick: # tuned on dev to reach 40 BLEU soon, and not for its final score
+    model:
+      encoder_layers: 3
+      decoder_layers: 2
+      width: 128
+      feed_forward: 384
+      dropout: 0.15
+      lexical_module: true
+    training:
+      {schedule: linear, steps: 2800, learning_rate: 5e-3, word_dropout: 0, validate_every: 2000}
   tiny:
     recipe: transformer-base
     bpe: {size: 10K}
