@@ -36,11 +36,13 @@ def run_to(entry, step, total=1000, seconds_per_update=2):
     (entry.training.workspace / RUNNING_FILE).touch()
 
 
-def test_nothing_is_said_until_a_rate_has_been_measured(board_of):
+@pytest.mark.parametrize(("step", "seconds_per_update"), [(2, 2), (2, 30), (50, 0.1)])
+def test_nothing_is_said_until_a_rate_has_been_measured(board_of, step, seconds_per_update):
     board = board_of()
     assert training_time_left(board) is None
-    run_to(board.entries[0], 2)
-    assert summary(board) == "0 done, 1 running, 2 left; baseline at 2/1,000"
+    run_to(board.entries[0], step, seconds_per_update=seconds_per_update)
+    assert summary(board) == f"0 done, 1 running, 2 left; baseline at {step}/1,000"
+    assert "left" not in str(board.entries[0].progress())
 
 
 @pytest.mark.parametrize(("at_once", "updates"), [(1, 600 + 300 + 300), (4, 600 + 300)])

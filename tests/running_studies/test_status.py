@@ -12,7 +12,7 @@ from longtail.training.records import PROGRESS_FILE, Progress
 from longtail.training.workspace import RUNNING_FILE
 
 FAILED_LOG = RESULTS / "logs/train/toy/k2-T1/seed1.log"
-PROGRESS = "step 5/20  loss 3.250  dev BLEU 7.5  4,321 tokens/s  0:01:15 left"
+PROGRESS = "step 15/20  loss 3.250  dev BLEU 7.5  4,321 tokens/s  0:01:15 left"
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def plan(study):
     plan = plan_of(edit(study, adaptive=changes))
     layout = plan.layout
     progress = Progress(
-        step=5, total_steps=20, loss=3.25, tokens_per_second=4321, seconds_left=75, dev_bleu=7.5
+        step=15, total_steps=20, loss=3.25, tokens_per_second=4321, seconds_left=75, dev_bleu=7.5
     )
     for model in ("exp-T0.35", "baseline-ft"):
         progress.save(layout.state("toy", model, 1) / PROGRESS_FILE)

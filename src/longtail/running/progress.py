@@ -24,7 +24,6 @@ from longtail.training.workspace import is_training
 # A job is "spared" if it is not expected to run, or has turned out not to be needed.
 State = Literal["waiting", "running", "done", "failed", "spared"]
 _STAGES = ("Preparing", "Training", "Translating", "Combining", "Scoring", "Reporting")
-_SECONDS_TO_MEASURE = 10  # the first updates are slow, while kernels load and caches fill
 _HAVE_A_SEED = ("train", "translate", "outside", "combine", "measure")
 _FAILURE = re.compile(r"^(?:error: (?!stopped by a signal)(.*)|(Traceback) )", re.M)
 
@@ -131,12 +130,6 @@ def may_end_sooner(training: Training) -> bool:
     return bool(training.patience) and not training.ends_with_decay
 
 
-def has_measured_its_speed(progress: Progress) -> bool:
-    """Tell whether a training has run for long enough that its time left means something."""
-    to_go = progress.total_steps - progress.step
-    return to_go > 0 and progress.seconds_left / to_go * progress.step >= _SECONDS_TO_MEASURE
-
-
 def shape_of(job: TrainJob) -> Hashable:
     """Return what decides how long one update takes."""
     batches = job.training.batch_tokens, job.training.batch_sentences, job.training.accumulate
@@ -147,9 +140,8 @@ def shape_of(job: TrainJob) -> Hashable:
 def _speed(entry: Entry, progress: Progress | None) -> _Speed | None:
     if (record := entry.record) and record.step:
         return _Speed(record.seconds / record.step, record.updates_per_epoch or None)
-    if not (entry.training and progress and has_measured_its_speed(progress)):
+    if not (entry.training and progress and (per_update := progress.seconds_per_update)):
         return None
-    per_update = progress.seconds_left / (progress.total_steps - progress.step)
     training = entry.training.training
     epochs = None if training.ends_with_decay and training.patience else training.epochs
     return _Speed(per_update, progress.total_steps // epochs if epochs else None)

@@ -31,7 +31,6 @@ from longtail.running.logs import Failure, describe_failures
 from longtail.running.progress import (
     Board,
     Entry,
-    has_measured_its_speed,
     may_end_sooner,
     training_time_left,
 )
@@ -294,7 +293,7 @@ def _row(entry: Entry, columns: int) -> Text:
             details += [f"loss {progress.loss:.2f}", f"{progress.tokens_per_second:,.0f} tokens/s"]
         if progress.dev_bleu is not None:
             details.append(f"dev BLEU {progress.dev_bleu:.1f}")
-        if has_measured_its_speed(progress):
+        if progress.seconds_per_update:
             bound = "at most " if entry.training and may_end_sooner(entry.training.training) else ""
             details.append(f"{bound}{_duration(progress.seconds_left)} left")
     else:

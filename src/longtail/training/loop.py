@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +16,7 @@ from torch import Tensor
 from longtail.errors import LongtailError
 from longtail.training.batches import ParallelData, Update
 from longtail.training.ranks import Ranks
-from longtail.training.records import Progress, TrainingRecord, Validation
+from longtail.training.records import UPDATES_TO_MEASURE, Progress, TrainingRecord, Validation
 from longtail.training.schedule import last_update, learning_rate_at
 from longtail.training.settings import Training
 from longtail.training.sharing import sharing_cores
@@ -110,6 +111,8 @@ class Meter:
         self._record, self._settings, self._ranks = record, settings, ranks
         self._read_at, self._tokens_read = time.monotonic(), record.tokens
         self._losses: list[Tensor] = []
+        self._first_step = record.step
+        self._readings = deque([(record.step, record.seconds)])
 
     def add(self, loss: Tensor, update: Update) -> None:
         self._losses.append(loss)
@@ -135,13 +138,27 @@ class Meter:
             total_steps=total_steps,
             loss=loss,
             tokens_per_second=tokens_per_second,
-            seconds_left=record.seconds / record.step * (total_steps - record.step),
+            seconds_left=self._seconds_per_update() * (total_steps - record.step),
             dev_bleu=fmean(record.validations[-1].bleu.values()) if record.validations else None,
         )
 
     def pause_ended(self) -> None:
         """Count the time spent validating and saving towards the time left, but not the speed."""
         self._lap()
+
+    def _seconds_per_update(self) -> float:
+        """Return the pace over the later half of the updates since the start or the resumption.
+
+        That leaves out the start-up, which can take minutes, and an earlier machine's speed.
+        """
+        step, seconds, readings = self._record.step, self._record.seconds, self._readings
+        readings.append((step, seconds))
+        if step - self._first_step < UPDATES_TO_MEASURE:
+            return seconds / step
+        while readings[1][0] <= (self._first_step + step) / 2:
+            readings.popleft()
+        earlier_step, earlier_seconds = readings[0]
+        return (seconds - earlier_seconds) / (step - earlier_step)
 
     def _lap(self) -> float:
         """Return the seconds since the last lap, and add them to the record."""

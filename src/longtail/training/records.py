@@ -19,6 +19,9 @@ PROGRESS_FILE = "progress.json"
 LEAST_FALL_IN_LOSS = 0.005
 # The validation with the last gain under `recipe: auto`, as on Multi30k. Only estimates use it.
 _USUAL_BEST_VALIDATION = 15
+# The first updates are slow, while kernels are compiled or loaded and caches fill.
+UPDATES_TO_MEASURE = 10
+_SECONDS_TO_MEASURE = 10
 
 PRECISIONS: dict[str, Precision] = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}
 
@@ -33,12 +36,20 @@ class Progress(Stored):
     seconds_left: float
     dev_bleu: float | None
 
+    @property
+    def seconds_per_update(self) -> float | None:
+        """The pace behind `seconds_left`, once the training has run for long enough to trust it."""
+        if not UPDATES_TO_MEASURE <= self.step < self.total_steps:
+            return None
+        pace = self.seconds_left / (self.total_steps - self.step)
+        return pace if pace * self.step >= _SECONDS_TO_MEASURE else None
+
     def __str__(self) -> str:
         bleu = "" if self.dev_bleu is None else f"  dev BLEU {self.dev_bleu:.1f}"
+        left = f"  {timedelta(seconds=round(self.seconds_left))} left"
         return (
             f"step {self.step}/{self.total_steps}  loss {self.loss:.3f}{bleu}  "
-            f"{self.tokens_per_second:,.0f} tokens/s  "
-            f"{timedelta(seconds=round(self.seconds_left))} left"
+            f"{self.tokens_per_second:,.0f} tokens/s{left if self.seconds_per_update else ''}"
         )
 
 
